@@ -3,7 +3,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint format bench bench-speed bench-cost fuzz generate
+.PHONY: install demo test lint format bench bench-speed bench-cost fuzz generate image
 
 install: .venv/.installed
 
@@ -46,6 +46,9 @@ bench-speed: install
 bench-cost: install
 	$(if $(PLOT),$(UV) sync --frozen --all-extras --group bench)
 	$(BIN)/python -m dev.simulation $(if $(PLOT),--plot $(PLOT))
+
+image: install
+	$(BIN)/python -m dev.image $(ARGS)
 
 fuzz: install
 	$(BIN)/python -m dev.fuzz $(ARGS)
