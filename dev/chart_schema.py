@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from veneer.config import Config, Section
+from veneer.config import Config
+from veneer.config.section import Section
 from veneer.times import DURATION_PATTERN
 
 _Object = dict[str, Any]  # a piece of the Kubernetes API, which the API server checks

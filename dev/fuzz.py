@@ -11,7 +11,7 @@ from veneer.karpenter import labels
 from veneer.karpenter.adjustment import format_percent
 from veneer.karpenter.labels import Provider
 from veneer.karpenter.requirements import COMPARISONS, Requirement
-from veneer.policy.grammar import MAX_MATCHERS, GrammarError, Parsed, parse
+from veneer.preferences.grammar import MAX_MATCHERS, GrammarError, Parsed, parse
 
 PROVIDERS = (labels.EC2, labels.AUTO_MODE, labels.OTHER_CLOUD)
 SEEDS = (

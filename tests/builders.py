@@ -3,7 +3,8 @@
 from functools import cache
 
 from dev.cluster.lumina import ACCOUNT, REGION
-from veneer.config import Config, merged
+from veneer.config import Config
+from veneer.config.section import merged
 from veneer.files.catalog import load_catalog
 
 catalog = cache(load_catalog)

@@ -8,11 +8,11 @@ from click.testing import CliRunner
 
 from tests.builders import catalog, settings
 from veneer.cli.explain import explain as command
-from veneer.karpenter.launch import Model
 from veneer.karpenter.overlay import parse_overlay
 from veneer.karpenter.prices import Price, PriceList, estimate_prices
-from veneer.karpenter.provisioning import parse_pool_spec
-from veneer.karpenter.workload import parse_workload
+from veneer.scheduling.launch import Model
+from veneer.scheduling.provisioning import parse_pool_spec
+from veneer.scheduling.workload import parse_workload
 
 
 def deployment(name="web", cpu="1", memory="1Gi", replicas=1, kind="Deployment", more=None, **pod):

@@ -3,13 +3,14 @@
 import tempfile
 
 from tests.builders import catalog, config
-from veneer.files.scrape import read_scrape, usage_in
+from veneer.files.scrape import read_scrape
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import Status, parse_overlay
 from veneer.reconciler.diff import diff
-from veneer.savings.commitments import Memory
-from veneer.savings.ledger import Ledger
+from veneer.savings.commitments.ledger import Ledger
 from veneer.savings.planner import Observed, plan
+from veneer.savings.steering.choices import Memory
+from veneer.sources.lumina.scrape import usage_in
 
 COMPUTE = "cost-aware-compute-sp-global"
 M5 = "cost-aware-ec2-sp-m5-us-west-2"

@@ -12,7 +12,7 @@ from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.processes import direct_session, wait_until
 from dev.cluster.programs import program
 from dev.cluster.release import CHART
-from veneer.config import merged
+from veneer.config.section import merged
 
 AWS = {"config": {"aws": {"accountId": ACCOUNT, "region": REGION}}}
 COMPUTE = "cost-aware-compute-sp-global"

@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.processes import Process, answers, direct_session, free_port
-from veneer.config import merged
+from veneer.config.section import merged
 
 
 class LocalReconciler(Process):

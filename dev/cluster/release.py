@@ -15,7 +15,7 @@ from dev.cluster.kubelet import Kubelet
 from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.pod import Json, Pod
 from dev.cluster.processes import free_port, wait_until
-from veneer.config import merged
+from veneer.config.section import merged
 
 CHART = Path(__file__).parents[2] / "chart"
 NAME = NAMESPACE = "veneer"

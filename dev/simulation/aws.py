@@ -17,9 +17,9 @@ from dev.simulation.scenarios import (
 )
 from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND, SPOT
-from veneer.savings import lumina
-from veneer.savings.lumina import Readings
-from veneer.savings.usage import STALE_AFTER
+from veneer.savings.commitments.usage import STALE_AFTER
+from veneer.sources.lumina import series as lumina
+from veneer.sources.lumina.series import Readings
 
 _RATE = PLAN_RATE / ON_DEMAND_PRICE
 _OWN = {"account_id": ACCOUNT, "region": REGION}

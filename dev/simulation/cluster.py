@@ -15,10 +15,10 @@ from veneer.config import Config
 from veneer.files.catalog import load_catalog
 from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.karpenter.overlay import Overlay
-from veneer.savings.commitments import Memory
-from veneer.savings.ledger import Ledger
+from veneer.savings.commitments.ledger import Ledger
+from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, plan
-from veneer.savings.usage import Usage
+from veneer.savings.steering.choices import Memory
 
 _MOST_LAUNCHES = 25  # in one tick
 _MEAN_LIFETIME = 6 * HOUR

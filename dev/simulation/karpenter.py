@@ -10,8 +10,8 @@ from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, ON_DEMAND, SIZ
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.prices import Price, PriceList
-from veneer.karpenter.repricing import Offering, Repricing, accepted
-from veneer.karpenter.selection import select
+from veneer.scheduling.repricing import Offering, Repricing, accepted
+from veneer.scheduling.selection import select
 
 
 def offer(scenario: Scenario, catalog: Catalog) -> tuple[NodePool, PriceList]:

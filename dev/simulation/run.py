@@ -9,7 +9,7 @@ from dev.simulation.cluster import Cluster
 from dev.simulation.demand import DAY, HOUR, TICK, demand
 from dev.simulation.scenarios import PLAN_RATE, Policy, Scenario
 from veneer.karpenter.labels import ON_DEMAND
-from veneer.savings.lumina import read_usage
+from veneer.sources.lumina.series import read_usage
 
 _LUMINA_EVERY = 300
 _CONSOLIDATION_EVERY = 30

@@ -12,7 +12,7 @@ from veneer.clients.kubernetes import NODEOVERLAYS, NODEPOOLS, ApiError
 from veneer.karpenter import labels
 from veneer.karpenter.adjustment import format_percent
 from veneer.karpenter.overlay import Overlay
-from veneer.policy.grammar import parse
+from veneer.preferences.grammar import parse
 
 
 def accepted(plane, text, provider=labels.EC2):

@@ -10,10 +10,10 @@ from veneer.cli.options import cluster_options, config_option
 from veneer.cli.render import print_table, styled
 from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiError, Cluster
 from veneer.config import Config
+from veneer.diagnosis import Result
 from veneer.doctor.hooks import check_hooks
 from veneer.doctor.karpenter import check_crds, check_feature_gate
 from veneer.doctor.reconciler import check_commitments, check_leader
-from veneer.doctor.result import Result
 from veneer.files.catalog import load_catalog
 from veneer.files.settings import load_config
 from veneer.policy.engine import Policy

@@ -15,11 +15,11 @@ from veneer.errors import InputError
 from veneer.explain import explanation, notes
 from veneer.files.manifests import no_nodepool
 from veneer.files.settings import load_config
-from veneer.karpenter.launch import Model
 from veneer.karpenter.quantities import CPU, MEMORY, typed_cpu, typed_memory
-from veneer.karpenter.selector import parse_selector, parse_toleration
-from veneer.karpenter.workload import MAX_PODS, Workload
-from veneer.savings.usage import Kind
+from veneer.savings.commitments.usage import Kind
+from veneer.scheduling.launch import Model
+from veneer.scheduling.selector import parse_selector, parse_toleration
+from veneer.scheduling.workload import MAX_PODS, Workload
 
 T = TypeVar("T")
 

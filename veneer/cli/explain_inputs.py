@@ -15,13 +15,13 @@ from veneer.explain.wording import ESTIMATE_MARK
 from veneer.files.documents import Document
 from veneer.files.manifests import nodepools_in, of_kind, parsed
 from veneer.files.prices import read_prices
-from veneer.karpenter.allocatable import parse_node_class
 from veneer.karpenter.fields import Json, field
 from veneer.karpenter.labels import RESERVED
 from veneer.karpenter.prices import Price, PriceList, estimate_prices
-from veneer.karpenter.provisioning import PoolSpec, parse_pool_spec
 from veneer.karpenter.requirements import capacity_types
-from veneer.karpenter.workload import WORKLOAD_KINDS, Workload, parse_workload
+from veneer.scheduling.allocatable import parse_node_class
+from veneer.scheduling.provisioning import PoolSpec, parse_pool_spec
+from veneer.scheduling.workload import WORKLOAD_KINDS, Workload, parse_workload
 from veneer.text import count, did_you_mean, quote, some
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from veneer.explain.explanation import Explanation, FirstNode, funnel, pool_verd
 from veneer.explain.wording import dollars
 from veneer.karpenter.fields import Json
 from veneer.karpenter.quantities import CPU, MEMORY, MIB, ONE, format_resources
-from veneer.karpenter.repricing import Offering
-from veneer.karpenter.selection import Selection
+from veneer.scheduling.repricing import Offering
+from veneer.scheduling.selection import Selection
 from veneer.text import count, printable
 
 _SHOWN = 5  # candidates

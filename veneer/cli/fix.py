@@ -4,7 +4,8 @@ import click
 
 from veneer.cli.options import config_option
 from veneer.cli.verdicts import Judged, finish, judge, pools_in
-from veneer.config import Config, MinSize, Nitro
+from veneer.config import Config
+from veneer.config.guardrails import MinSize, Nitro
 from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
 from veneer.files.diff import unified_diff

@@ -6,21 +6,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from veneer import sources
 from veneer.config import Config
 from veneer.files.catalog import load_catalog
 from veneer.files.documents import Document
 from veneer.files.manifests import nodepools_in, of_kind, parsed, read_manifests
-from veneer.files.scrape import Scrape, read_scrape, usage_in
+from veneer.files.scrape import Scrape, read_scrape
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodeclaim import parse_nodeclaim
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import Overlay, parse_overlay
 from veneer.policy.engine import Policy
-from veneer.savings.commitments import ALREADY_WAITED
-from veneer.savings.ledger import Ledger
+from veneer.savings.commitments.ledger import Ledger
+from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan
-from veneer.savings.usage import Usage
+from veneer.savings.steering.choices import ALREADY_WAITED
+from veneer.sources.lumina.scrape import has_series, usage_in
 
 if TYPE_CHECKING:
     from veneer.clients.kubernetes import Cluster
@@ -94,13 +96,10 @@ def _stored(cluster: "Cluster") -> tuple[list[Json], list[Json], list[Json]]:
 
 def _usage(config: Config, scrape: Scrape | None, now: float, live: bool) -> Usage | None:
     if scrape is not None:
-        from_lumina = any(name.startswith(("lumina_", "savings_plan_", "ec2_")) for name in scrape)
-        return usage_in(scrape, config, now) if from_lumina else None
+        return usage_in(scrape, config, now) if has_series(scrape) else None
     # Offline, the default URL is no reason to touch the network.
     if not (
         config.has_aws and config.reads_commitments and (live or "prometheus_url" in config.model_fields_set)
     ):
         return None
-    from veneer.clients.lumina import LuminaClient
-
-    return LuminaClient(config).read()
+    return sources.connect(config).read()

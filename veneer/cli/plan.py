@@ -14,8 +14,8 @@ from veneer.config import Config
 from veneer.errors import InputError
 from veneer.files.settings import load_config
 from veneer.reconciler.diff import diff
-from veneer.savings.overlays import REASON, name_of
-from veneer.savings.usage import COMPUTE
+from veneer.savings.commitments.usage import COMPUTE
+from veneer.savings.steering.overlays import REASON, name_of
 from veneer.text import printable
 from veneer.times import format_duration
 

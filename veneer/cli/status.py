@@ -14,7 +14,7 @@ from veneer.files.settings import load_config
 from veneer.karpenter.overlay import Overlay
 from veneer.policy.engine import Policy
 from veneer.reconciler import verdicts
-from veneer.savings.usage import STALE_AFTER, Balance, Kind, Usage
+from veneer.savings.commitments.usage import STALE_AFTER, Balance, Kind, Usage
 from veneer.times import format_duration
 
 _BAR = 20

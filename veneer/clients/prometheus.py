@@ -13,7 +13,8 @@ import requests
 from prometheus_api_client import PrometheusConnect
 from urllib3 import Retry
 
-from veneer.config import Config, Prometheus
+from veneer.config import Config
+from veneer.config.sources import Prometheus
 from veneer.errors import InputError, UnavailableError
 from veneer.text import clip
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cryptography import x509
 
 from veneer.clients.kubernetes import MUTATING_HOOKS, NODEPOOLS, VALIDATING_HOOKS, ApiError, Cluster
-from veneer.doctor.result import Result
+from veneer.diagnosis import Result
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import API_VERSION, parse_nodepool
 from veneer.policy.engine import Policy

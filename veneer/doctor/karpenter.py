@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from veneer.clients.kubernetes import DEPLOYMENTS, NODEOVERLAYS, ApiError, Cluster, Resource
-from veneer.doctor.result import Result
+from veneer.diagnosis import Result
 from veneer.karpenter.overlay import parse_overlay
 from veneer.reconciler.verdicts import GATE_PATIENCE, GATE_REMEDY
 from veneer.text import count

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from veneer.karpenter.fit import Fit, demand
-from veneer.karpenter.launch import Launch, Model
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.packing import Node, Packing
-from veneer.karpenter.repricing import accepted, conflicts
-from veneer.karpenter.selection import CLAIM_LIMIT, FLEET_LIMIT, Selection
-from veneer.karpenter.workload import Workload
+from veneer.scheduling.fit import Fit, demand
+from veneer.scheduling.launch import Launch, Model
+from veneer.scheduling.packing import Node, Packing
+from veneer.scheduling.repricing import accepted, conflicts
+from veneer.scheduling.selection import CLAIM_LIMIT, FLEET_LIMIT, Selection
+from veneer.scheduling.workload import Workload
 
 
 class FirstNode(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from veneer.explain import packing_notes, price_notes
 from veneer.explain.explanation import Explanation
-from veneer.karpenter.allocatable import MODELLED
 from veneer.karpenter.reach import unknown_names
-from veneer.karpenter.selection import FLEET_LIMIT
-from veneer.savings.overlays import DISABLED
+from veneer.savings.steering.overlays import DISABLED
+from veneer.scheduling.allocatable import MODELLED
+from veneer.scheduling.selection import FLEET_LIMIT
 from veneer.text import count, some
 
 _NOT_MODELLED = (

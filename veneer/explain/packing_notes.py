@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from veneer.explain.explanation import Explanation
 from veneer.karpenter import labels, quantities
-from veneer.karpenter.fit import demand
-from veneer.karpenter.launch import Model
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.packing import Node
 from veneer.karpenter.quantities import MIB, ONE, format_amount, format_resources
 from veneer.karpenter.requirements import Requirement, capacity_types, satisfiable
 from veneer.karpenter.typeset import TypeSet
-from veneer.savings.overlays import NUMBER, is_composed
+from veneer.savings.steering.overlays import NUMBER, is_composed
+from veneer.scheduling.fit import demand
+from veneer.scheduling.launch import Model
+from veneer.scheduling.packing import Node
 from veneer.text import count
 
 

@@ -9,8 +9,8 @@ from veneer.karpenter.labels import CAPACITY_TYPES, OTHER_CLOUD, RESERVED, TYPE
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.prices import Price, estimate_prices
-from veneer.karpenter.repricing import Repricing, accepted
 from veneer.karpenter.typeset import TypeSet, union
+from veneer.scheduling.repricing import Repricing, accepted
 
 METRIC = "karpenter_cloudprovider_instance_type_offering_price_estimate"
 LABELS = ("instance_type", "capacity_type", "zone")

@@ -7,9 +7,9 @@ from veneer.explain.explanation import Explanation, FirstNode
 from veneer.explain.wording import dollars
 from veneer.karpenter.labels import SPOT, TYPE
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.repricing import Offering, Repricing
-from veneer.savings.overlays import NUMBER, is_composed, target_of
-from veneer.savings.usage import COMPUTE, Kind, Target
+from veneer.savings.commitments.usage import COMPUTE, Kind, Target
+from veneer.savings.steering.overlays import NUMBER, is_composed, target_of
+from veneer.scheduling.repricing import Offering, Repricing
 from veneer.text import count, some
 
 _SETTINGS = {

@@ -8,7 +8,8 @@ from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 
-from veneer.config import Config, Section, merged
+from veneer.config import Config
+from veneer.config.section import Section, merged
 from veneer.errors import InputError
 from veneer.files.documents import Verbatim, read_documents
 from veneer.files.source import read_source

@@ -8,16 +8,17 @@ from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import OTHER_CLOUD
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.reach import Reach, unknown_names
-from veneer.policy import modes, preferences
+from veneer.policy import modes
 from veneer.policy.breaches import Breach, Stored, find_breaches
 from veneer.policy.findings import Finding, Verdict
 from veneer.policy.guardrail import Guardrail
-from veneer.policy.preferences import Invalid, Preference
 from veneer.policy.rules import launchable, limits, min_values, name, preference, preference_effect, values
 from veneer.policy.rules.min_size import MinSize
 from veneer.policy.rules.nitro import Nitro
 from veneer.policy.rules.pod_density import PodDensity
 from veneer.policy.subject import Subject
+from veneer.preferences import annotations as preferences
+from veneer.preferences.annotations import Invalid, Preference
 
 CHECKS = (
     preference.check,

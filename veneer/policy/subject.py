@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.reach import Reach
-from veneer.policy.preferences import Invalid, Preference
+from veneer.preferences.annotations import Invalid, Preference
 
 
 class Subject(NamedTuple):

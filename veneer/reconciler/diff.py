@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from veneer.karpenter.fields import Json
 from veneer.karpenter.overlay import Overlay
-from veneer.savings.overlays import is_composed, target_of
+from veneer.savings.steering.overlays import is_composed, target_of
 
 Operation = Literal["create", "update", "delete"]
 

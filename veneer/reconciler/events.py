@@ -12,7 +12,7 @@ from veneer.clients.lease import WRITE_TIMEOUT
 from veneer.errors import UnavailableError
 from veneer.karpenter import nodepool, overlay
 from veneer.karpenter.fields import Json
-from veneer.savings.problems import Subject
+from veneer.savings.steering.problems import Subject
 from veneer.text import clip
 from veneer.times import format_timestamp
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from functools import lru_cache
 
+from veneer import sources
 from veneer.clients.kubernetes import Cluster
-from veneer.clients.lumina import LuminaClient
 from veneer.config import Config
 from veneer.karpenter.catalog import Catalog
 from veneer.policy.engine import Policy
@@ -17,9 +17,9 @@ from veneer.reconciler.events import EventSender
 from veneer.reconciler.metrics import Metrics
 from veneer.reconciler.observer import Observer
 from veneer.reconciler.report import STALE_DATA, Reporter, write_problems
-from veneer.savings.commitments import Memory
 from veneer.savings.planner import Observed, Plan, plan
-from veneer.savings.problems import Problem
+from veneer.savings.steering.choices import Memory
+from veneer.savings.steering.problems import Problem
 
 # A long run of writes stops to plan again: soon if a node has launched, and now and then in any case.
 _URGENT_SLICE, _SLICE = 0.25, 5.0
@@ -32,8 +32,8 @@ class Reconciler:
         self, config: Config, catalog: Catalog, cluster: Cluster, leading: Callable[[], bool]
     ) -> None:
         self.metrics = Metrics(config)
-        lumina = LuminaClient(config, self.metrics.record_query) if config.reads_commitments else None
-        self.observer = Observer(cluster, lumina, config.reconcile_interval)
+        source = sources.connect(config, self.metrics.record_query) if config.reads_commitments else None
+        self.observer = Observer(cluster, source, config.reconcile_interval)
         self.events = EventSender(cluster, leading)
         self._config = config
         self._catalog = catalog

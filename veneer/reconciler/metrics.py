@@ -9,9 +9,9 @@ from veneer import __version__
 from veneer.config import Config
 from veneer.karpenter.overlay import Overlay
 from veneer.reconciler.apply import Applied
-from veneer.savings.decisions import Decision
-from veneer.savings.overlays import target_of
-from veneer.savings.usage import INSTANCES, PLANS, Kind, Usage
+from veneer.savings.commitments.usage import INSTANCES, PLANS, Kind, Usage
+from veneer.savings.steering.decisions import Decision
+from veneer.savings.steering.overlays import target_of
 
 _PREFERENCE = "preference"
 _CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), _PREFERENCE)

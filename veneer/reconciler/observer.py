@@ -1,4 +1,4 @@
-"""Watches the cluster and polls Lumina, each on its own thread, so that a slow one delays no other."""
+"""Watches the cluster and polls the source, each on its own thread, so that a slow one delays no other."""
 
 import threading
 import time
@@ -6,32 +6,32 @@ from collections.abc import Callable
 
 from veneer.clients.informer import Informer
 from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiError, Cluster
-from veneer.clients.lumina import LuminaClient
 from veneer.karpenter.nodeclaim import parse_nodeclaim
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import parse_overlay
-from veneer.savings.ledger import Ledger
+from veneer.savings.commitments.ledger import Ledger
+from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed
-from veneer.savings.usage import Usage
+from veneer.sources import Source
 
 Task = Callable[[threading.Event], None]
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, lumina: LuminaClient | None, interval: float) -> None:
+    def __init__(self, cluster: Cluster, source: Source | None, interval: float) -> None:
         self.changed = threading.Event()
         self.urgent = threading.Event()  # headroom may have changed, which is worth interrupting writes for
         self.pools = Informer(cluster, NODEPOOLS, parse_nodepool, self.changed.set)
         self.overlays = Informer(cluster, NODEOVERLAYS, parse_overlay, self.changed.set)
         self._claims = Informer(cluster, NODECLAIMS, parse_nodeclaim, self._headroom_changed)
-        self._lumina = lumina
+        self._source = source
         self._interval = interval
         self._usage: Usage | None = None
         self._ledger = Ledger()
 
     @property
     def tasks(self) -> list[Task]:
-        return [self.pools.run, self.overlays.run, *((self._claims.run, self._poll) if self._lumina else ())]
+        return [self.pools.run, self.overlays.run, *((self._claims.run, self._poll) if self._source else ())]
 
     @property
     def ready(self) -> bool:
@@ -52,15 +52,15 @@ class Observer:
         """The first list. It raises, so that a wrong set-up ends the process with one clear line."""
         self.pools.relist()
         self.overlays.relist()
-        if self._lumina:
+        if self._source:
             try:
                 self._claims.relist()
             except ApiError as error:  # the Go Veneer's role can't read NodeClaims; go on without a ledger
                 self._claims.error = f"Launches are not counted: {error}"
 
-    def read_lumina(self) -> None:
-        if self._lumina:
-            self._usage = self._lumina.read()
+    def read_source(self) -> None:
+        if self._source:
+            self._usage = self._source.read()
             self._headroom_changed()
 
     def observe(self) -> Observed:
@@ -73,7 +73,7 @@ class Observer:
 
     def _poll(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self.read_lumina()
+            self.read_source()
             stop.wait(self._interval)
 
     def _headroom_changed(self) -> None:

@@ -7,9 +7,9 @@ from veneer.config import Config
 from veneer.reconciler.apply import Failure
 from veneer.reconciler.diff import Write
 from veneer.reconciler.events import EventSender
-from veneer.savings.decisions import Decision
-from veneer.savings.overlays import REASON, is_composed, name_of, target_of
-from veneer.savings.problems import Problem, Subject, overlay_subject
+from veneer.savings.steering.decisions import Decision
+from veneer.savings.steering.overlays import REASON, is_composed, name_of, target_of
+from veneer.savings.steering.problems import Problem, Subject, overlay_subject
 
 log = logging.getLogger(__name__)
 

@@ -54,7 +54,7 @@ class Service:
         """One complete pass. Raises if any part of it failed."""
         reconciler = self._reconciler
         reconciler.observer.list_cluster()
-        reconciler.observer.read_lumina()
+        reconciler.observer.read_source()
         if self._elector and not self._elector.attempt():
             raise UnavailableError("Another reconciler holds the Lease. Stop it first.")
         writers = self._campaign()

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from veneer.karpenter.overlay import Overlay
-from veneer.savings.problems import Problem, overlay_subject
+from veneer.savings.steering.problems import Problem, overlay_subject
 
 GATE_PATIENCE = 60  # seconds that Karpenter gets to look at a new overlay
 GATE_REMEDY = "Set settings.featureGates.nodeOverlay=true in Karpenter's chart."

@@ -5,20 +5,22 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from veneer.config import COMPOSED_NUMBERS, Config
+from veneer.config import Config
+from veneer.config.steering import COMPOSED_NUMBERS
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import AUTO_MODE, EC2, MAX_VALUE_LENGTH, ON_DEMAND, SPOT
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import capacity_types
-from veneer.policy import preferences
-from veneer.savings import headroom, problems
-from veneer.savings.commitments import Memory, decide_all
-from veneer.savings.decisions import Decision
-from veneer.savings.ledger import Activity
-from veneer.savings.overlays import commitment_overlay, composed_overlay, name_of, preference_overlay
-from veneer.savings.problems import Problem, overlay_subject, pool_subject
-from veneer.savings.usage import COMPUTE, INSTANCES, Usage
+from veneer.preferences import annotations as preferences
+from veneer.savings.commitments import room
+from veneer.savings.commitments.ledger import Activity
+from veneer.savings.commitments.usage import COMPUTE, INSTANCES, Usage
+from veneer.savings.steering import problems
+from veneer.savings.steering.choices import Memory, decide_all
+from veneer.savings.steering.decisions import Decision
+from veneer.savings.steering.overlays import commitment_overlay, composed_overlay, name_of, preference_overlay
+from veneer.savings.steering.problems import Problem, overlay_subject, pool_subject
 
 
 class Observed(NamedTuple):
@@ -96,7 +98,7 @@ def _adjusted(observed: Observed, share: float, catalog: Catalog) -> Usage | Non
     usage = observed.usage
     if usage is None or INSTANCES not in usage.refreshed:
         return usage
-    return headroom.adjusted(usage, observed.activity.since(usage.refreshed[INSTANCES]), share, catalog)
+    return room.adjusted(usage, observed.activity.since(usage.refreshed[INSTANCES]), share, catalog)
 
 
 @lru_cache(maxsize=4096)  # few pools change between passes

@@ -18,11 +18,12 @@ from dev.cluster.processes import direct_session, wait_until
 from dev.cluster.prometheus import Prometheus
 from tests.builders import catalog, config
 from tests.planning import M5, Simulated
-from veneer.clients.lumina import LuminaClient
-from veneer.files.scrape import read_scrape, usage_in
-from veneer.savings.commitments import Memory
+from veneer.files.scrape import read_scrape
+from veneer.savings.commitments.usage import COMPUTE, Balance, Kind, family_plan
 from veneer.savings.planner import Observed, plan
-from veneer.savings.usage import COMPUTE, Balance, Kind, family_plan
+from veneer.savings.steering.choices import Memory
+from veneer.sources.lumina.queries import LuminaClient
+from veneer.sources.lumina.scrape import usage_in
 
 PLAN = {family_plan("m5"): Balance(10, 5)}
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 
 from veneer.policy.findings import Finding, warning
-from veneer.policy.preferences import PREFIX, Invalid, is_meant_as_preference, number_in
 from veneer.policy.rules.limits import MAX_FINDINGS
 from veneer.policy.subject import Subject, annotation_path
+from veneer.preferences.annotations import PREFIX, Invalid, is_meant_as_preference, number_in
 from veneer.text import clip
 
 ID = "preference"

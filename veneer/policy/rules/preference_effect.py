@@ -9,9 +9,9 @@ from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement, capacity_types, satisfiable
 from veneer.karpenter.typeset import TypeSet, union
 from veneer.policy.findings import Finding, warning
-from veneer.policy.preferences import Preference
 from veneer.policy.rules.preference import ID
 from veneer.policy.subject import Subject, annotation_path
+from veneer.preferences.annotations import Preference
 from veneer.text import clip, quote, some
 
 _COMPARED = 20  # every pair is compared, so only this many of the highest are

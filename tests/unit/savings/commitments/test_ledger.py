@@ -1,0 +1,191 @@
+"""Launches and terminations that Lumina hasn't seen."""
+
+import pytest
+
+from dev.cluster.lumina import Scrape
+from tests.builders import nodeclaim, pool
+from tests.planning import COMPUTE, M5, M5_RI, Simulated, requirements
+from veneer.karpenter.nodeclaim import NodeClaim, parse_nodeclaim
+from veneer.savings.commitments import usage
+
+FILL = {"preset": "fill"}
+
+
+def launch(cluster, count=1, instance_type="m5.xlarge", capacity="on-demand", zone="us-west-2a", ago=0):
+    first = max((int(claim.uid) for claim in cluster.claims), default=0) + 1
+    cluster.claims += [
+        NodeClaim(str(first + n), instance_type, capacity, zone, cluster.now - ago) for n in range(count)
+    ]
+
+
+def left(cluster, target=usage.COMPUTE):
+    return pytest.approx(cluster.plan.adjusted.balance(target).remaining)
+
+
+def compute(remaining):
+    """Each m5.xlarge draws $1/h."""
+    return Scrape().compute(60, remaining).instances(3, "m5.xlarge", "compute_savings_plan", 1)
+
+
+def test_the_launch_that_uses_the_headroom_up_withdraws_the_overlay_for_good():
+    cluster = Simulated(overlays=FILL)
+    cluster.reconcile(compute(3))
+    launch(cluster, 2)
+    assert COMPUTE in cluster.reconcile(compute(3))
+    launch(cluster)
+    assert not cluster.reconcile(compute(3))
+    cluster.restart()
+    assert not cluster.reconcile(compute(3))
+
+
+def test_only_labelled_on_demand_launches_after_the_sample_count():
+    cluster = Simulated()
+    launch(cluster, capacity="spot")
+    launch(cluster, instance_type="", capacity="")
+    launch(cluster, ago=61)
+    launch(cluster, ago=59)
+    cluster.reconcile(compute(50))
+    assert left(cluster) == 49
+    cluster.claims[1] = cluster.claims[1]._replace(instance_type="m5.xlarge", capacity_type="on-demand")
+    cluster.reconcile(compute(50))
+    assert left(cluster) == 48
+
+
+def test_nothing_counts_twice_when_the_next_sample_arrives():
+    cluster = Simulated()
+    launch(cluster, 1, ago=3600)
+    launch(cluster, 5)
+    cluster.reconcile(compute(50))
+    del cluster.claims[:2]
+    cluster.reconcile(compute(50))
+    assert left(cluster) == 47
+    cluster.reconcile(compute(47), after=300)
+    assert left(cluster) == 47
+
+
+def test_a_termination_is_credited_from_when_billing_stopped():
+    raw = nodeclaim("a")
+    raw["status"] = {
+        "conditions": [
+            {"type": "Launched", "status": "True", "lastTransitionTime": "2027-01-15T07:00:00Z"},
+            {"type": "InstanceTerminating", "status": "True", "lastTransitionTime": "2027-01-15T07:59:30Z"},
+        ]
+    }
+    cluster = Simulated()
+    cluster.claims = [parse_nodeclaim(raw)]
+    cluster.reconcile(compute(50))
+    assert left(cluster) == 51
+    cluster.claims = []
+    cluster.reconcile(compute(51), after=45)
+    assert left(cluster) == 51
+
+
+def test_uncovered_instances_inherit_what_a_termination_frees():
+    cluster, overshot = Simulated(overlays=FILL), compute(0).instances(2, "m5.xlarge", "on_demand", 1.4)
+    launch(cluster, 3, ago=3600)
+    cluster.reconcile(overshot)
+    del cluster.claims[:2]
+    assert not cluster.reconcile(overshot)
+    cluster.claims.clear()
+    assert COMPUTE in cluster.reconcile(overshot)
+
+
+def test_launches_fill_ris_then_the_family_plan_then_compute():
+    cluster, scrape = (
+        Simulated(overlays=FILL),
+        Scrape().reserved("m5.xlarge", 2).plan("m5", 10, 1.5).compute(10, 2),
+    )
+    scrape.instances(1, "m5.xlarge", "reserved_instance").instances(
+        1, "m5.2xlarge", "compute_savings_plan", 2
+    )
+    remaining = []
+    for _ in range(5):
+        launch(cluster)
+        remaining.append(set(cluster.reconcile(scrape)))
+    assert remaining == [{M5, COMPUTE}, {M5, COMPUTE}, {COMPUTE}, {COMPUTE}, set()]
+    cluster.claims.clear()
+    assert set(cluster.reconcile(scrape)) == {M5_RI, M5, COMPUTE}
+
+
+def test_a_zonal_ri_is_charged_only_in_its_zone():
+    cluster, scrape = Simulated(), compute(50).reserved("m5.2xlarge", 1, "us-west-2b")
+    launch(cluster, 1, "m5.2xlarge")
+    assert cluster.reconcile(scrape)
+    assert left(cluster) == 48
+    launch(cluster, 1, "m5.2xlarge", zone="us-west-2b")
+    assert not cluster.reconcile(scrape)
+    assert left(cluster) == 48
+
+
+COVERED = [("m5.xlarge", 0.2), ("c5.large", 0.06), ("r5.large", 0.08)]
+
+
+@pytest.mark.parametrize(
+    ("instance_type", "covered", "draw"),
+    [
+        ("m5.xlarge", COVERED, 0.2),
+        ("m5.4xlarge", COVERED, 0.8),
+        ("c7g.2xlarge", COVERED, 0.32),
+        ("m99q.2xlarge", COVERED, 0.32),
+        ("i3.large", [], 0.72),
+        ("m5.xlarge", [], 0.72 * 0.204),
+    ],
+)
+def test_the_draw_comes_from_type_family_fleet_or_list_price(instance_type, covered, draw):
+    cluster, scrape = Simulated(), Scrape().compute(100, 50).instances(1, "i3.large", "on_demand", 1)
+    for name, rate in covered:
+        scrape.instances(2, name, "compute_savings_plan", rate).instances(1, name, "compute_savings_plan", 9)
+    launch(cluster, 1, instance_type)
+    cluster.reconcile(scrape)
+    assert left(cluster) == 50 - draw
+
+
+def test_headroom_share_limits_what_this_cluster_takes():
+    cluster = Simulated(overlays={**FILL, "headroomShare": 25})
+    launch(cluster, 4)
+    assert COMPUTE in cluster.reconcile(compute(20))
+    launch(cluster)
+    assert not cluster.reconcile(compute(20))
+
+
+def m5(remaining):
+    return Scrape().plan("m5", 100, remaining)
+
+
+def looping(zones, capacity="on-demand", rounds=1, **settings):
+    cluster = Simulated([pool("main", f"capacity In {capacity}")], overlays=settings)
+    for zone, count in zones.items():
+        launch(cluster, count, zone=zone, ago=3600)
+    for _ in range(rounds):
+        assert cluster.reconcile(m5(9), after=30)
+        assert not cluster.reconcile(m5(0), after=30)
+    return cluster
+
+
+@pytest.mark.parametrize("preset", ["cautious", "fill"])
+def test_after_a_withdrawal_the_overlay_leaves_out_the_emptiest_zone(preset):
+    cluster = looping({"a": 5, "b": 1, "c": 3}, preset=preset)
+    nearly_full = m5(8.5 if preset == "cautious" else 2)
+    assert "topology.kubernetes.io/zone NotIn [b]" in requirements(cluster.reconcile(nearly_full)[M5])
+    cluster.restart()
+    cluster.writes.clear()
+    cluster.reconcile(nearly_full, after=60)
+    assert not cluster.writes
+    assert len(cluster.reconcile(nearly_full, after=6 * 3600)[M5].requirements) == 2
+
+
+def test_a_damped_overlay_pulls_nodes_again_while_there_is_much_room():
+    cluster = looping({"a": 5, "b": 1}, **FILL)
+    assert [len(cluster.reconcile(m5(left))[M5].requirements) for left in (2, 40, 4, 2, 4)] == [3, 2, 2, 3, 3]
+
+
+def test_mixed_pools_have_no_loop_to_damp():
+    cluster = looping({"a": 5, "b": 1}, capacity="on-demand spot", rounds=4, **FILL)
+    assert len(cluster.reconcile(m5(2))[M5].requirements) == 2
+
+
+def test_in_a_single_zone_a_looping_overlay_rests():
+    cluster = looping({"a": 5}, rounds=3)
+    assert not cluster.reconcile(m5(50), after=60)
+    assert "resting" in cluster.reason
+    assert M5 in cluster.reconcile(m5(50), after=6 * 3600)

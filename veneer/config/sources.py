@@ -1,0 +1,99 @@
+"""Where commitments are read from."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
+
+from veneer.config.section import Duration, Section, Word, defaults, matching
+
+_LABEL_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_MATCHER = rf"""\s*{_LABEL_NAME}\s*(=|!=|=~|!~)\s*("([^"\\\n]|\\.)*"|'([^'\\\n]|\\.)*')\s*"""
+
+
+def _account_id(value: object) -> str:
+    digits = re.sub(r"[- ]", "", str(value))  # the AWS console shows 1234-5678-9012
+    if re.fullmatch(r"[1-9](\.[0-9]{11}[eE]\+?11|[0-9]{11}\.0)", digits):  # a float that kept every digit
+        digits = digits.replace(".", "")[:12]
+    if not re.fullmatch(r"[0-9]{12}", digits):
+        raise ValueError("must be 12 digits; put it in quotes to keep leading zeros")
+    return digits
+
+
+def _selector(value: object) -> str | dict[str, str]:
+    if isinstance(value, dict):
+        if all(re.fullmatch(_LABEL_NAME, name) and isinstance(text, str) for name, text in value.items()):
+            return value
+    elif re.fullmatch(rf"({_MATCHER}(,{_MATCHER})*)?", matchers := str(value).strip("{} ,\n")):
+        return matchers
+    raise ValueError('must be a mapping of labels to values, or PromQL matchers such as cluster="prod"')
+
+
+def _headers(headers: object) -> object:
+    # Left to pydantic or the HTTP library, a bad one would be refused with the secret in the message.
+    if isinstance(headers, dict) and all(
+        isinstance(text, str) and re.fullmatch(r"[-\w.]+\n[ -~]*", f"{name}\n{text.strip()}", re.ASCII)
+        for name, text in headers.items()
+    ):
+        return headers
+    raise ValueError("must map header names to values that are one line of ASCII")
+
+
+_LabelName = Annotated[str, matching(_LABEL_NAME, "a Prometheus label name")]
+_AccountId = Annotated[
+    str,
+    PlainValidator(_account_id),
+    # Helm has already read a number by now. Twelve significant digits show that it lost nothing.
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "string", "pattern": "^[0-9]{4}-?[0-9]{4}-?[0-9]{4}$"},
+                {"type": "integer", "minimum": 10**11, "maximum": 10**12 - 1},
+            ]
+        }
+    ),
+]
+
+
+class Commitments(Section):
+    source: Annotated[Literal["lumina"], Word] = "lumina"  # a folder in veneer/sources
+
+
+class BasicAuth(Section):
+    username: str
+    password: str = Field(default="", repr=False)
+    password_file: str = ""
+
+
+class LuminaLabels(Section):
+    account_id: _LabelName = "account_id"
+    region: _LabelName = "region"
+
+
+class Prometheus(Section):
+    timeout: Annotated[Duration, Field(gt=0)] = 10
+    bearer_token_file: str = ""
+    basic_auth: BasicAuth | None = None
+    ca_file: str = ""
+    headers: Annotated[dict[str, str], BeforeValidator(_headers)] = Field(default={}, repr=False)
+    sigv4_region: str = ""
+    selector: Annotated[str | dict[str, str], BeforeValidator(_selector)] = ""
+    labels: LuminaLabels = defaults()
+
+    @model_validator(mode="after")
+    def _one_credential(self) -> Self:
+        if sum(map(bool, (self.bearer_token_file, self.basic_auth, self.sigv4_region))) > 1:
+            raise ValueError("may set only one of bearerTokenFile, basicAuth and sigv4Region")
+        return self
+
+
+class Aws(Section):
+    account_id: _AccountId = ""
+    region: Annotated[str, matching(r"[a-z]+(-[a-z]+)+-[0-9]+", "a region, such as us-west-2"), Word] = ""
+    include_linked_accounts: bool = False

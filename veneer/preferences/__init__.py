@@ -1,0 +1,1 @@
+"""The preference annotations, which both the policy and the steering read."""

@@ -1,0 +1,1 @@
+"""Turns the room in commitments into objects that steer Karpenter."""

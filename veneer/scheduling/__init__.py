@@ -1,0 +1,1 @@
+"""What Karpenter will do with pods and nodes. Pure."""

@@ -1,0 +1,145 @@
+"""Which of a pool's instance types can take a pod, and why none can."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.labels import NODEPOOL, OS, OTHER_CLOUD
+from veneer.karpenter.prices import PriceList
+from veneer.karpenter.quantities import NODES, ONE, PODS, Resources, format_amount, format_resources, total
+from veneer.karpenter.reach import Reach
+from veneer.karpenter.requirements import Requirement, label_requirement, satisfiable
+from veneer.karpenter.typeset import Ladder, TypeSet, union
+from veneer.scheduling.allocatable import MODELLED, NodeClass, allocatable, capacity
+from veneer.scheduling.provisioning import PoolSpec
+from veneer.scheduling.taints import untolerated
+from veneer.scheduling.workload import Attempt, Term, Workload
+
+
+def demand(workload: Workload) -> Resources:
+    """What one pod takes of the resources that the model knows."""
+    return {name: amount for name, amount in workload.requests.items() if name in MODELLED} | {PODS: ONE}
+
+
+class Fit:
+    def __init__(
+        self, spec: PoolSpec, catalog: Catalog, prices: PriceList, daemons: Sequence[Workload]
+    ) -> None:
+        self.spec, self.pool, self.prices = spec, spec.pool, prices
+        self.reach = Reach(spec.pool, catalog)
+        self.requirements = (*spec.pool.requirements, *_implied(spec))
+        self.has_min_values = any(requirement.min_values for requirement in spec.pool.requirements)
+        self._matching: dict[Term, TypeSet] = {}
+        overhead = tuple((tuple(demand(daemon).items()), self._running(daemon)) for daemon in daemons)
+        self._whole, self._free = _sizes(catalog, spec.node_class, overhead)
+
+    def matching(self, requirements: Term) -> TypeSet:
+        """The pool's types that meet a pod's requirements and are on offer."""
+        if requirements not in self._matching:
+            types = self.selected(requirements) & self.prices.offered(self.requirements + requirements)
+            self._matching[requirements] = 0 if self._clash(requirements) else types
+        return self._matching[requirements]
+
+    def selected(self, requirements: Term) -> TypeSet:
+        return self.reach.types & self.reach.catalog.select(self.pool.provider, requirements)
+
+    def holding(self, requests: Resources, types: TypeSet) -> TypeSet:
+        for name, amount in requests.items():
+            types &= self._free[name].between(amount, math.inf)
+        return types
+
+    def within(self, room: Resources, types: TypeSet) -> TypeSet:
+        """The types of which one more would not pass the pool's limits."""
+        for name in room.keys() & self._whole.keys():
+            types &= self._whole[name].between(0, room[name])
+        return types if room.get(NODES, ONE) >= ONE else 0
+
+    def room_after(self, room: Resources, types: TypeSet) -> Resources:
+        """Karpenter doesn't know yet which type it will get, so it counts the largest."""
+        taken = {name: int(self._whole[name].highest(types)) for name in room.keys() & self._whole.keys()}
+        return {name: left - (ONE if name == NODES else taken.get(name, 0)) for name, left in room.items()}
+
+    def barrier(self, attempt: Attempt) -> str | None:
+        """What keeps a pod out of the pool, whatever its size."""
+        if self.pool.deleting:
+            return "it is being deleted"
+        if self.spec.static:
+            return "it is static: spec.replicas sets its size, not pending pods"
+        if self.pool.provider is OTHER_CLOUD:
+            return "its node class is not AWS's, so Veneer can't tell what it would launch"
+        if taint := untolerated(self.spec.taints, attempt.tolerations):
+            return f"the pod doesn't tolerate its taint {taint}"
+        return None
+
+    def refusal(self, attempt: Attempt, requests: Resources, room: Resources) -> str | None:
+        """Why the pool would not start a node for the pod."""
+        if reason := self.barrier(attempt) or self._clash(attempt.requirements):
+            return reason
+        if not self.reach.types:
+            return "no instance type that Veneer knows meets its requirements"
+        if not self.selected(attempt.requirements):
+            about_types = (r for r in attempt.requirements if r.key in self.pool.provider.in_catalog)
+            return f"none of its instance types meets {' and '.join(map(str, about_types))}"
+        if not (types := self.matching(attempt.requirements)):
+            return "none of its instance types has a price in a capacity type and zone that are allowed"
+        if not (types := self.holding(requests, types)):
+            return f"none of its instance types has room for {format_resources(requests)}"
+        if not (types := self.within(room, types)):
+            left = ", ".join(format_amount(name, max(0, amount)) for name, amount in room.items())
+            return f"its limits leave {left}, too little for another node"
+        if unmet := self.reach.unmet_min_values(types):
+            return f"the types that fit have fewer than {unmet.min_values} values of {unmet.key} (minValues)"
+        return None
+
+    def _clash(self, requirements: Term) -> str | None:
+        """A requirement, other than on the instance type, that no node of the pool meets."""
+        provider = self.pool.provider
+        for key in dict.fromkeys(r.key for r in requirements if r.key not in provider.in_catalog):
+            ours, theirs = ([r for r in each if r.key == key] for each in (self.requirements, requirements))
+            wanted = " and ".join(map(str, theirs))
+            well_known = key in provider.labels or key.startswith(f"{provider.domain}/")
+            if not (ours or well_known or all(r.allows(None) for r in theirs)):
+                return f"the pod needs {wanted}, and its nodes lack that label"
+            if not satisfiable(ours + theirs):
+                has = " and ".join(str(r).removeprefix(f"{key} ") for r in ours)
+                return f"the pod needs {wanted}, and " + (
+                    f"the pool has {has}" if ours else "no node can meet that"
+                )
+        return None
+
+    def _running(self, daemon: Workload) -> TypeSet:
+        return union(
+            self.reach.catalog.select(self.pool.provider, attempt.requirements)
+            for attempt in daemon.daemon_attempts()
+            if not (self.barrier(attempt) or self._clash(attempt.requirements))
+        )
+
+
+def _implied(spec: PoolSpec) -> list[Requirement]:
+    """The labels that a pool's nodes have without its asking."""
+    implied = [
+        label_requirement(NODEPOOL, spec.pool.name),
+        label_requirement("kubernetes.io/hostname", "(new)"),
+    ]
+    if not any(r.key == OS for r in spec.pool.requirements):
+        implied.append(label_requirement(OS, "windows" if spec.node_class.windows else "linux"))
+    return implied
+
+
+@lru_cache(maxsize=64)  # most pools of a cluster share a node class and DaemonSets
+def _sizes(
+    catalog: Catalog, node_class: NodeClass, daemons: tuple[tuple[tuple[tuple[str, int], ...], TypeSet], ...]
+) -> tuple[dict[str, Ladder], dict[str, Ladder]]:
+    """The types by their capacity, and by what DaemonSets leave of their allocatable resources."""
+    whole, free = {}, {}
+    for position, instance in enumerate(catalog.types):
+        bit = 1 << position
+        overhead = total(*(dict(requests) for requests, types in daemons if types & bit))
+        whole[bit], left = capacity(instance, node_class), allocatable(instance, node_class)
+        free[bit] = {name: left.get(name, 0) - overhead.get(name, 0) for name in MODELLED}
+    return _ladders(whole), _ladders(free)
+
+
+def _ladders(amounts: dict[TypeSet, dict[str, int]]) -> dict[str, Ladder]:
+    return {name: Ladder((each.get(name, 0), bit) for bit, each in amounts.items()) for name in MODELLED}

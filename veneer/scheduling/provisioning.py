@@ -1,0 +1,33 @@
+"""The fields of a NodePool that decide whether it takes a pod."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from veneer.karpenter.fields import Json, field
+from veneer.karpenter.nodepool import NodePool, parse_nodepool
+from veneer.karpenter.quantities import NOTHING, Resources, parse_resources
+from veneer.scheduling.allocatable import NodeClass
+from veneer.scheduling.taints import Taint, parse_taints
+
+
+class PoolSpec(NamedTuple):
+    pool: NodePool
+    weight: int = 0
+    taints: tuple[Taint, ...] = ()
+    room: Resources = NOTHING  # its limits, less what its nodes already use
+    static: bool = False
+    node_class: NodeClass = NodeClass()
+
+
+def parse_pool_spec(raw: Json, node_classes: Mapping[str, NodeClass]) -> PoolSpec:
+    pool, spec = parse_nodepool(raw), field(raw, "spec", dict)
+    limits = parse_resources(spec.get("limits"), "spec.limits")
+    used = parse_resources(field(raw, "status", dict).get("resources"), "status.resources")
+    return PoolSpec(
+        pool,
+        field(raw, "spec.weight", int),
+        parse_taints(raw, "spec.template.spec.taints"),
+        {name: limit - used.get(name, 0) for name, limit in limits.items()},
+        spec.get("replicas") is not None,
+        node_classes.get(field(raw, "spec.template.spec.nodeClassRef.name", str), NodeClass()),
+    )

@@ -1,0 +1,137 @@
+"""Pods that wait for a node, as Karpenter's scheduler sees them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from veneer.karpenter.fields import Json, SchemaError, field, mappings, string_map, typed
+from veneer.karpenter.quantities import Resources, largest, parse_resources, total
+from veneer.karpenter.requirements import Requirement, label_requirement, parse_requirements
+from veneer.scheduling.taints import PREFER_NO_SCHEDULE, Toleration, parse_tolerations
+
+Term = tuple[Requirement, ...]
+
+_TEMPLATED = ("spec.template.spec", "spec.replicas")
+# Where each kind keeps its pod's spec, and its number of pods.
+_PATHS = {
+    "Pod": ("spec", ""),
+    "Deployment": _TEMPLATED,
+    "StatefulSet": _TEMPLATED,
+    "ReplicaSet": _TEMPLATED,
+    "Job": ("spec.template.spec", "spec.parallelism"),
+    "CronJob": ("spec.jobTemplate.spec.template.spec", "spec.jobTemplate.spec.parallelism"),
+    "DaemonSet": ("spec.template.spec", ""),
+}
+WORKLOAD_KINDS = tuple(kind for kind in _PATHS if kind != "DaemonSet")
+MAX_PODS = 150_000  # the most that Kubernetes supports in a cluster
+
+_REQUIRED = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
+_PREFERRED = "affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution"
+_UNMODELLED = (
+    "topologySpreadConstraints",
+    "affinity.podAffinity",
+    "affinity.podAntiAffinity",
+    "resourceClaims",
+)
+
+
+class Attempt(NamedTuple):
+    """What a pod asks of a node in one round of scheduling."""
+
+    requirements: Term
+    tolerations: tuple[Toleration, ...]
+
+
+class Workload(NamedTuple):
+    name: str
+    requests: Resources  # of one pod
+    replicas: int = 1
+    selector: Term = ()
+    required: tuple[Term, ...] = ()  # any one of them will do
+    preferred: tuple[Term, ...] = ()  # heaviest first
+    tolerations: tuple[Toleration, ...] = ()
+    unmodelled: tuple[str, ...] = ()  # fields that are set, and that the model ignores
+
+    def attempts(self) -> Iterator[Attempt]:
+        """Karpenter asks for everything first, and gives up one wish each time that no node will do."""
+        *earlier, last = self.required or ((),)
+        wishes = (*self.preferred, ())
+        for term in earlier:
+            yield Attempt(self.selector + term + wishes[0], self.tolerations)
+        for wish in wishes:
+            yield Attempt(self.selector + last + wish, self.tolerations)
+        yield Attempt(self.selector + last, self._lenient)
+
+    def daemon_attempts(self) -> Iterator[Attempt]:
+        return (Attempt(self.selector + term, self._lenient) for term in self.required or ((),))
+
+    @property
+    def _lenient(self) -> tuple[Toleration, ...]:
+        return (*self.tolerations, Toleration(effect=PREFER_NO_SCHEDULE))
+
+
+def parse_workload(raw: Json) -> Workload:
+    spec_path, count_path = _PATHS[raw["kind"]]
+    name, spec = field(raw, "metadata.name", str) or raw["kind"], field(raw, spec_path, dict)
+    try:
+        workload = _parse_pod(name, spec)
+    except SchemaError as error:
+        raise error.under(f"{spec_path}.") from None
+    parent, _, key = count_path.rpartition(".")
+    if not count_path or field(raw, parent, dict).get(key) is None:
+        return workload
+    if not 0 <= (replicas := field(raw, count_path, int)) <= MAX_PODS:
+        raise SchemaError(count_path, f"must be from 0 to {MAX_PODS:,}")
+    return workload._replace(replicas=replicas)
+
+
+def _parse_pod(name: str, spec: Json) -> Workload:
+    selector = string_map(spec.get("nodeSelector"), "nodeSelector")
+    required = [_term(term, f"{_REQUIRED}[{i}]") for i, term in enumerate(mappings(spec, _REQUIRED))]
+    preferred = [
+        (
+            typed(wish.get("weight"), int, f"{_PREFERRED}[{i}].weight"),
+            _term(wish.get("preference"), f"{_PREFERRED}[{i}].preference"),
+        )
+        for i, wish in enumerate(mappings(spec, _PREFERRED))
+    ]
+    return Workload(
+        name,
+        _requests(spec),
+        selector=tuple(label_requirement(str(key), value) for key, value in selector.items()),
+        required=tuple(required),
+        preferred=tuple(term for _, term in sorted(preferred, key=lambda wish: -wish[0])),
+        tolerations=parse_tolerations(spec, "tolerations"),
+        unmodelled=tuple(path for path in _UNMODELLED if field(spec, path, dict if "." in path else list)),
+    )
+
+
+def _term(term: object, path: str) -> Term:
+    return parse_requirements(typed(term, dict, path).get("matchExpressions"), f"{path}.matchExpressions")
+
+
+def _requests(spec: Json) -> Resources:
+    """Init containers run one at a time, beside the sidecars that started before them."""
+    containers = mappings(spec, "containers")
+    if not containers:
+        raise SchemaError("containers", "is required")
+    sidecars: Resources = {}
+    peak: Resources = {}
+    for index, container in enumerate(mappings(spec, "initContainers")):
+        running = total(sidecars, _own(container, f"initContainers[{index}].resources"))
+        peak = largest(peak, running)
+        if container.get("restartPolicy") == "Always":
+            sidecars = running
+    steady = total(sidecars, *(_own(each, f"containers[{i}].resources") for i, each in enumerate(containers)))
+    whole_pod = field(spec, "resources", dict)
+    requests = parse_resources(whole_pod.get("limits"), "resources.limits") | largest(peak, steady)
+    requests |= parse_resources(whole_pod.get("requests"), "resources.requests")
+    return total(requests, parse_resources(spec.get("overhead"), "overhead"))
+
+
+def _own(container: Json, path: str) -> Resources:
+    """A limit stands in for a missing request."""
+    resources = typed(container.get("resources"), dict, path)
+    limits, requests = (
+        parse_resources(resources.get(key), f"{path}.{key}") for key in ("limits", "requests")
+    )
+    return limits | requests

@@ -1,0 +1,26 @@
+"""Where commitments are read. A source is a folder here with a `connect` that returns a `Source`."""
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Protocol
+
+from veneer.config import Config
+from veneer.diagnosis import Result
+from veneer.savings.commitments.usage import Usage
+
+# Called after each query with its `query_type`, its duration, and its count of results or None if it failed.
+Observer = Callable[[str, float, int | None], None]
+
+
+class Source(Protocol):
+    def read(self) -> Usage:
+        """Called every `reconcileInterval`. A failure is part of the reading: it makes figures unknown."""
+
+    def check(self) -> Iterable[Result]:
+        """What `veneer doctor` says about this source."""
+
+
+def connect(config: Config, observe: Observer = lambda *_: None) -> Source:
+    """Only the source in use is imported, as each brings a slow library."""
+    source: Source = import_module(f"{__name__}.{config.commitments.source}").connect(config, observe)
+    return source
