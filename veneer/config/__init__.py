@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from veneer import moved
-from veneer.config.guardrails import Guardrails
+from veneer.config.cover import Cover
+from veneer.config.guardrails import Guardrails, Network
 from veneer.config.section import Duration, Section, Word, defaults
 from veneer.config.sources import Aws, Commitments, Prometheus
 from veneer.config.steering import Overlays, Preferences
@@ -58,6 +59,8 @@ class Config(Section):
     aws: Aws = defaults()
     overlays: Overlays = defaults()
     preferences: Preferences = defaults()
+    cover: Cover = defaults()
+    network: Network = defaults()
     guardrails: Guardrails = defaults()
     catalog: InstanceCatalog = defaults()
 

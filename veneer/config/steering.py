@@ -89,6 +89,7 @@ class Naming(Section):
 
 class Overlays(Section):
     disabled: bool = False
+    merge: bool = False
     preset: Annotated[Literal["cautious", "fill"], Word] = "cautious"
     utilization_threshold: Percent = Field(default=95, ge=0, le=100)
     hysteresis: Percent = Field(default=3, ge=0, le=100)

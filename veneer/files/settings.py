@@ -55,7 +55,7 @@ def variables() -> dict[str, str]:
     """Variable names to keys, as in VENEER_AWS_ACCOUNT_ID. The Go Veneer wrote OVERLAY for `overlays`."""
     structured = ("prometheus.headers", "guardrails.exempt", "catalog.extraFiles")
     return {
-        "VENEER_" + re.sub(r"\.|(?=[A-Z])", "_", key.replace("overlays.", "overlay.")).upper(): key
+        "VENEER_" + re.sub(r"\.|(?<![A-Z])(?=[A-Z])", "_", key.replace("overlays.", "overlay.")).upper(): key
         for key, _ in keys()
         if key not in structured
     }

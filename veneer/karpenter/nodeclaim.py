@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from veneer.karpenter.fields import Json, field, mappings
-from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, ZONE
+from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, NODEPOOL, ZONE
 from veneer.times import parse_timestamp
 
 
@@ -14,15 +14,16 @@ class NodeClaim(NamedTuple):
     zone: str
     launched: float
     terminated: float | None = None
+    pool: str = ""
+    instance_id: str = ""
+    doomed: float | None = None  # when Karpenter decided to disrupt it, or it was deleted
+    disruption: str = ""  # Karpenter's reason: Underutilized, Drifted or Empty
 
 
 def parse_nodeclaim(raw: Json) -> NodeClaim:
     metadata, labels = field(raw, "metadata", dict), field(raw, "metadata.labels", dict)
-    since = {
-        condition.get("type"): parse_timestamp(condition.get("lastTransitionTime"))
-        for condition in mappings(raw, "status.conditions")
-        if condition.get("status") == "True"
-    }
+    holding = {c.get("type"): c for c in mappings(raw, "status.conditions") if c.get("status") == "True"}
+    since = {kind: parse_timestamp(condition.get("lastTransitionTime")) for kind, condition in holding.items()}
     return NodeClaim(
         metadata.get("uid", ""),
         labels.get(INSTANCE_TYPE, ""),
@@ -31,4 +32,8 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         since.get("Launched") or parse_timestamp(metadata.get("creationTimestamp")) or 0,
         # Billing stops here, a minute or more before the NodeClaim goes.
         since.get("InstanceTerminating"),
+        labels.get(NODEPOOL, ""),
+        field(raw, "status.providerID", str).rpartition("/")[2],
+        since.get("DisruptionReason") or parse_timestamp(metadata.get("deletionTimestamp")),
+        str(holding.get("DisruptionReason", {}).get("reason", "")),
     )

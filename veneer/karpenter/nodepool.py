@@ -22,6 +22,8 @@ class NodePool(NamedTuple):
     annotations: Pairs  # only those in Veneer's domain
     template_annotations: Pairs  # likewise
     deleting: bool
+    static: bool = False  # it keeps a fixed number of nodes
+    consolidates: bool = True  # Karpenter may replace its nodes with cheaper ones
 
     def path(self, index: int) -> str:
         """The field that `requirements[index]` came from."""
@@ -36,7 +38,8 @@ class NodePool(NamedTuple):
 
 def parse_nodepool(raw: Json) -> NodePool:
     metadata = typed(raw.get("metadata"), dict, "metadata")
-    template = typed(typed(raw.get("spec"), dict, "spec").get("template"), dict, "spec.template")
+    outer = typed(raw.get("spec"), dict, "spec")
+    template = typed(outer.get("template"), dict, "spec.template")
     if template.get("spec") is None:
         raise SchemaError("spec.template.spec", "is required")
     spec = typed(template["spec"], dict, "spec.template.spec")
@@ -44,6 +47,8 @@ def parse_nodepool(raw: Json) -> NodePool:
     node_class = typed(spec.get("nodeClassRef"), dict, "spec.template.spec.nodeClassRef")
     listed = parse_requirements(spec.get("requirements"), REQUIREMENTS_PATH)
     labels = tuple(string_map(node.get("labels"), "spec.template.metadata.labels").items())
+    disruption, static = typed(outer.get("disruption"), dict, "spec.disruption"), outer.get("replicas") is not None
+    holds = disruption.get("consolidationPolicy") == "WhenEmpty" or disruption.get("consolidateAfter") == "Never"
     return NodePool(
         typed(metadata.get("name") or metadata.get("generateName"), str, "metadata.name"),
         typed(metadata.get("uid"), str, "metadata.uid"),
@@ -54,6 +59,8 @@ def parse_nodepool(raw: Json) -> NodePool:
         _ours(metadata.get("annotations"), "metadata.annotations"),
         _ours(node.get("annotations"), "spec.template.metadata.annotations"),
         metadata.get("deletionTimestamp") is not None,
+        static,
+        not (static or holds),
     )
 
 

@@ -115,5 +115,5 @@ class Reconciler:
             {(pool.name, rule): types for pool in observed.pools for rule, types in self._audit(pool).items()}
         )
         if observed.usage and planned.adjusted:
-            self.metrics.show_usage(observed.usage, planned.adjusted, observed.now)
+            self.metrics.usage.show(observed.usage, planned.adjusted, observed.now)
         return verdicts.problems(rejected, unevaluated)

@@ -1,58 +1,32 @@
 """The reconciler's metrics. Those of the Go Veneer keep their names, labels and buckets."""
 
 from collections import Counter as Tally
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 
 from veneer import __version__
 from veneer.config import Config
 from veneer.karpenter.overlay import Overlay
 from veneer.reconciler.apply import Applied
-from veneer.savings.commitments.usage import INSTANCES, PLANS, Kind, Usage
+from veneer.reconciler.gauges import Instruments, Values
+from veneer.reconciler.usage_metrics import UsageMetrics
+from veneer.savings.commitments.usage import Kind
 from veneer.savings.steering.decisions import Decision
 from veneer.savings.steering.overlays import target_of
 
 _PREFERENCE = "preference"
 _CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), _PREFERENCE)
-_PLAN_LABELS = ("type", "instance_family", "region")
-_FAMILY_LABELS = ("instance_family", "region")
 _ERROR_TYPES = {400: "validation", 422: "validation", 404: "not_found"}
-
-_Values = Mapping[tuple[str, ...], float]
-
-
-class _GaugeSet:
-    """A gauge whose series come and go. Unlike clearing it, this leaves no gap for a scrape to fall in."""
-
-    def __init__(self, gauge: Gauge) -> None:
-        self._gauge = gauge
-        self._values: _Values = {}
-
-    def replace(self, values: _Values) -> None:
-        for labels, value in values.items():
-            if self._values.get(labels) != value:
-                self._gauge.labels(*labels).set(value)
-        for labels in self._values.keys() - values.keys():
-            self._gauge.remove(*labels)
-        self._values = values
 
 
 class Metrics:
     def __init__(self, config: Config) -> None:
         self.registry = registry = CollectorRegistry()
-        self._region = config.aws.region
         ProcessCollector(registry=registry)
-
-        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
-            return Gauge(name, meaning, labels, "veneer", registry=registry)
-
-        def gauges(name: str, meaning: str, *labels: str) -> _GaugeSet:
-            return _GaugeSet(gauge(name, meaning, *labels))
-
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(name, meaning, labels, "veneer", registry=registry)
-
+        make = Instruments(registry)
+        gauge, gauges, counter = make.gauge, make.gauges, make.counter
+        self.usage = UsageMetrics(make, config)
         self._duration = Histogram(
             "veneer_reconciliation_duration_seconds",
             "Duration of a pass.",
@@ -75,23 +49,8 @@ class Metrics:
         self._query_results = gauge(
             "prometheus_query_result_count", "Series in the last answer.", "query_type"
         )
-        self._freshness = gauge("lumina_data_freshness_seconds", "Age of Lumina's oldest Savings Plan input.")
-        self._available = gauge("lumina_data_available", "1 if Savings Plan data is fresh.")
-        self._ri_available = gauge("reserved_instance_data_available", "1 if RI data is fresh.")
-        self._ri_count = gauges(
-            "reserved_instance_count", "Scopes with RIs of a type.", "instance_type", "region"
-        )
         self._overlays = gauges("overlay_count", "Our overlays.", "capacity_type")
         self._violations = gauges("guardrail_violations", "Offending types of a pool.", "nodepool", "rule")
-        # Each as Lumina reports it, and with the ledger applied.
-        self._utilization, self._remaining, self._spare = (
-            [gauges(f"{kind}_{figure}{name}", meaning, *labels) for figure in ("", "adjusted_")]
-            for kind, name, meaning, labels in (
-                ("savings_plan", "utilization_percent", "Use of the plans.", _PLAN_LABELS),
-                ("savings_plan", "remaining_capacity_dollars", "Unused $/h.", _PLAN_LABELS),
-                ("reserved_instance", "spare", "Unused RIs.", _FAMILY_LABELS),
-            )
-        )
         self.rejected = gauge("overlays_rejected", "Our overlays that Karpenter rejected.")
         self.unevaluated = gauge("overlays_unevaluated", "Our overlays that Karpenter has not looked at.")
         self.leader = gauge("leader", "1 on the replica that writes.")
@@ -128,28 +87,8 @@ class Metrics:
         tally = Tally(_capacity_type(overlay) for overlay in overlays if overlay.ours)
         self._overlays.replace({(kind,): tally[kind] for kind in _CAPACITY_TYPES})
 
-    def show_violations(self, violations: _Values) -> None:
+    def show_violations(self, violations: Values) -> None:
         self._violations.replace(violations)
-
-    def show_usage(self, reported: Usage, adjusted: Usage, now: float) -> None:
-        if times := [reported.refreshed[kind] for kind in (PLANS, INSTANCES) if kind in reported.refreshed]:
-            self._freshness.set(now - min(times))
-        self._available.set(not reported.doubt(Kind.COMPUTE, now))
-        self._ri_available.set(not reported.doubt(Kind.RESERVED, now))
-        self._ri_count.replace({(name, self._region): len(z) for name, z in reported.reserved_zones.items()})
-        for index, usage in enumerate((reported, adjusted)):
-            plans = {
-                ("ec2_instance", target.family, self._region)
-                if target.family
-                else ("compute", "all", "all"): balance
-                for target, balance in usage.plans.items()
-                if balance
-            }
-            self._utilization[index].replace({labels: b.utilization for labels, b in plans.items()})
-            self._remaining[index].replace({labels: b.remaining for labels, b in plans.items()})
-            self._spare[index].replace(
-                {(f, self._region): b.remaining for f, b in usage.reserved.items() if b}
-            )
 
 
 def _capacity_type(overlay: Overlay) -> str:

@@ -35,7 +35,7 @@ def rows(text):
 
 def value_of(settings, key):
     return reduce(
-        lambda section, name: getattr(section, re.sub("[A-Z]", r"_\g<0>", name).lower(), None),
+        lambda section, name: getattr(section, re.sub("[A-Z]+", r"_\g<0>", name).lower(), None),
         key.split("."),
         settings,
     )

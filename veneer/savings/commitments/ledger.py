@@ -25,6 +25,7 @@ class Activity(NamedTuple):
 
     changes: tuple[Change, ...] = ()
     nodes: Mapping[tuple[str, str], int] = {}  # by zone and, for on-demand nodes, family
+    claims: tuple[NodeClaim, ...] = ()  # every one that exists, launched or not
 
     def since(self, sampled: float) -> list[Change]:
         """What a sample taken at that time can't have seen, in order."""
@@ -39,13 +40,14 @@ class Ledger:
 
     def __init__(self) -> None:
         self._claims: dict[str, NodeClaim] = {}
+        self._existing: tuple[NodeClaim, ...] = ()
         self._changes: dict[tuple[str, int], Change] = {}
         self._nodes: Counter[tuple[str, str]] = Counter()
 
     def sync(self, claims: Iterable[NodeClaim], now: float) -> None:
         """Catch up with the NodeClaims that exist now."""
-        gone = set(self._claims)
-        for claim in claims:
+        gone, self._existing = set(self._claims), tuple(claims)
+        for claim in self._existing:
             gone.discard(claim.uid)
             if self._claims.get(claim.uid) != claim:
                 self.record(claim)
@@ -73,7 +75,7 @@ class Ledger:
         # A sample older than this is stale, and nothing is decided on it.
         oldest = now - STALE_AFTER[INSTANCES] - 1
         self._changes = {key: change for key, change in self._changes.items() if change.time >= oldest}
-        return Activity(tuple(self._changes.values()), +self._nodes)
+        return Activity(tuple(self._changes.values()), +self._nodes, self._existing)
 
     def _note(self, claim: NodeClaim, direction: int, time: float) -> None:
         if claim.capacity_type == ON_DEMAND:

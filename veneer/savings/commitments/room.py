@@ -1,13 +1,15 @@
 """Lumina's figures, brought up to date with the launches and terminations that it hasn't seen."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.instance_type import family_of
+from veneer.karpenter.labels import ON_DEMAND
+from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.savings.commitments.draw import hourly_draw
-from veneer.savings.commitments.ledger import LAUNCH, Change
+from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change
 from veneer.savings.commitments.usage import (
     BY_COMPUTE_PLAN,
     COMPUTE,
@@ -101,3 +103,9 @@ class _Books:
 
 def _refilled(balance: Balance, amount: float) -> Balance:
     return balance._replace(remaining=min(balance.commitment, balance.remaining + amount))
+
+
+def without(usage: Usage, nodes: Iterable[NodeClaim], catalog: Catalog) -> Usage:
+    """The room there would be if these running nodes were gone: what everyone else leaves for them."""
+    ends = [Change(0, TERMINATION, n.instance_type, n.zone) for n in nodes if n.capacity_type == ON_DEMAND]
+    return adjusted(usage, ends, 1, catalog)
