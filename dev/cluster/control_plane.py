@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,11 +37,15 @@ _AUDIT_POLICY = {
         }
     ],
 }
+_WORKLOAD_CONTROLLERS = "deployment,replicaset,daemonset,job,disruption,serviceaccount,podgc"
 
 
 class ControlPlane:
-    def __init__(self, folder: Path) -> None:
+    """`workloads` adds the scheduler, and the controllers that make pods."""
+
+    def __init__(self, folder: Path, workloads: bool = False) -> None:
         self.folder = folder
+        self._workloads = workloads
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.kubeconfig = folder / "admin.kubeconfig"
@@ -56,7 +61,7 @@ class ControlPlane:
             self._start_etcd()
             self.start_apiserver()
             self.install_crds()
-            self._start_garbage_collector()  # last: it looks for new kinds only twice a minute
+            self._start_controllers()  # last: the garbage collector looks for new kinds only twice a minute
         except BaseException:
             self._running.close()
             raise
@@ -96,6 +101,19 @@ class ControlPlane:
         response.raise_for_status()
         return list(response.json()["items"])
 
+    def watch(self, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each object as ADDED, and then every change, for a day or until the API server stops."""
+        with direct_session() as session:
+            response = session.get(
+                f"{self.url}{path}?watch=true&timeoutSeconds=86400",
+                headers={"Authorization": f"Bearer {self.token}"},
+                verify=str(self.ca_file),
+                stream=True,
+            )
+            response.raise_for_status()
+            for event in map(json.loads, response.iter_lines(chunk_size=None)):
+                yield event["type"], event["object"]
+
     def overlay_writes(self) -> list[dict[str, Any]]:
         """The API server's own audit events for every attempt to write a NodeOverlay."""
         *lines, _unfinished = (self.folder / "audit.jsonl").read_text().split("\n")
@@ -127,6 +145,7 @@ class ControlPlane:
             "service-account-signing-key-file": self.folder / "accounts.key",
             "service-cluster-ip-range": "127.1.0.0/16",
             "endpoint-reconciler-type": "none",
+            "disable-admission-plugins": "TaintNodesByCondition",  # no controller would lift its taint
             "feature-gates": "WatchList=false",  # needs a newer etcd
             "audit-policy-file": self.folder / "audit-policy.json",
             "audit-log-path": self.folder / "audit.jsonl",
@@ -207,16 +226,19 @@ class ControlPlane:
         }
         self._start("etcd", flags)
 
-    def _start_garbage_collector(self) -> None:
+    def _start_controllers(self) -> None:
         flags = {
             "kubeconfig": self.kubeconfig,
-            "controllers": "garbage-collector-controller",
             "leader-elect": "false",
             "secure-port": 0,
             "kube-api-qps": 200,
             "kube-api-burst": 400,
         }
-        self._start("kube-controller-manager", flags)
+        controllers = "garbagecollector"
+        if self._workloads:
+            controllers += f",{_WORKLOAD_CONTROLLERS}"
+            self._start("kube-scheduler", flags)
+        self._start("kube-controller-manager", flags | {"controllers": controllers})
 
     def _start(self, name: str, flags: dict[str, object]) -> Process:
         process = Process(name, [program(name), *(f"--{k}={v}" for k, v in flags.items())], self.folder)

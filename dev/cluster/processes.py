@@ -104,12 +104,12 @@ def free_port() -> int:
                 return port
 
 
-def wait_until(predicate: Callable[[], T | None], what: str, timeout: float = 30) -> T:
+def wait_until(predicate: Callable[[], T | None], what: str, timeout: float = 30, every: float = 0.1) -> T:
     deadline = time.monotonic() + timeout
     while not (result := predicate()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {timeout:g} s for {what}.")
-        time.sleep(0.1)
+        time.sleep(every)
     return result
 
 

@@ -1,0 +1,56 @@
+"""The real Karpenter, from the binary that KARPENTER names."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+from prometheus_client.parser import text_string_to_metric_families
+
+from dev.cluster.control_plane import ControlPlane
+from dev.cluster.processes import Process, answers, direct_session, free_port, wait_until
+from dev.karpenter_bench.isolation import confined_program
+from dev.karpenter_bench.manifests import NODE_CLASS
+from dev.karpenter_bench.watching import condition
+
+_NODE_CLASSES = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses"
+
+
+class Karpenter(Process):
+    def __init__(self, plane: ControlPlane, aws: Mapping[str, str], folder: Path) -> None:
+        binary = confined_program("KARPENTER")
+        self._plane, self._metrics_port, self._probe_port = plane, free_port(), free_port()
+        crd = Path(os.environ["VENEER_REFERENCE_DIR"], "karpenter-crds/karpenter.k8s.aws_ec2nodeclasses.yaml")
+        definition = yaml.load(crd.read_text(), yaml.CSafeLoader)
+        plane.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+        wait_until(lambda: plane.request("POST", _NODE_CLASSES, NODE_CLASS).ok, "the EC2NodeClass", 120)
+        settings = {
+            "KUBECONFIG": str(plane.kubeconfig),
+            "CLUSTER_NAME": "bench",
+            "CLUSTER_ENDPOINT": plane.url,
+            "SYSTEM_NAMESPACE": "kube-system",
+            "FEATURE_GATES": "NodeOverlay=true",
+            "DISABLE_LEADER_ELECTION": "true",
+            "DISABLE_DRY_RUN": "true",
+            "DISABLE_CLUSTER_STATE_OBSERVABILITY": "true",  # metrics for each pod and node, which cost CPU
+            "ISOLATED_VPC": "true",  # so it uses its built-in list prices
+            "METRICS_PORT": str(self._metrics_port),
+            "HEALTH_PROBE_PORT": str(self._probe_port),
+        }
+        super().__init__("karpenter", [binary], folder, {**aws, **settings})
+
+    def wait_until_ready(self) -> None:
+        self.wait_until(lambda: answers(f"http://127.0.0.1:{self._probe_port}/readyz"), timeout=300)
+        self.wait_until(lambda: condition(self._plane.items(_NODE_CLASSES)[0], "Ready"), timeout=300)
+
+    def samples(self, name: str) -> list[tuple[dict[str, str], float]]:
+        with direct_session() as session:
+            page = session.get(f"http://127.0.0.1:{self._metrics_port}/metrics", timeout=120).text
+        # Parsing all of a page with every type's prices would take seconds.
+        lines = "\n".join(line for line in page.splitlines() if line.startswith(name))
+        families = text_string_to_metric_families(lines)
+        return [(s.labels, s.value) for family in families for s in family.samples if s.name == name]
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the series that have these labels."""
+        return sum(value for found, value in self.samples(name) if labels.items() <= found.items())

@@ -1,0 +1,65 @@
+"""A stand-in for every node's kubelet. Nothing runs: nodes and pods only say that they are ready."""
+
+import contextlib
+import threading
+import time
+
+import requests
+
+from dev.cluster.control_plane import NODECLAIMS, ControlPlane
+from dev.karpenter_bench.record import Json
+from dev.karpenter_bench.watching import PODS, Handler
+
+NODES = "/api/v1/nodes"
+BOOT_SECONDS = 15
+
+
+class Kubelets:
+    def __init__(self, plane: ControlPlane) -> None:
+        self._plane = plane
+        self._booting: dict[str, threading.Timer] = {}
+        self.handlers: list[tuple[str, Handler]] = [(NODECLAIMS, self._claim), (PODS, self._pod)]
+
+    def _claim(self, claim: Json, gone: bool) -> None:
+        name = claim["metadata"]["name"]
+        if gone or "deletionTimestamp" in claim["metadata"]:
+            if name in self._booting:
+                self._booting[name].cancel()
+        elif claim.get("status", {}).get("providerID") and name not in self._booting:
+            timer = self._booting[name] = threading.Timer(BOOT_SECONDS, self._register, [name])
+            timer.daemon = True
+            timer.start()
+
+    def _register(self, claim_name: str) -> None:
+        with contextlib.suppress(requests.ConnectionError):  # the run ended while it booted
+            claim = self._plane.request("GET", f"{NODECLAIMS}/{claim_name}").json()
+            status = claim["status"]
+            name = status["providerID"].rpartition("/")[2]
+            labels = claim["metadata"]["labels"] | {"kubernetes.io/hostname": name}
+            unregistered = {"key": "karpenter.sh/unregistered", "effect": "NoExecute"}
+            node = {
+                "metadata": {"name": name, "labels": labels},
+                "spec": {"providerID": status["providerID"], "taints": [unregistered]},
+                "status": {
+                    "capacity": status["capacity"],
+                    "allocatable": status["allocatable"],
+                    "conditions": [_true("Ready")],
+                },
+            }
+            self._plane.request("POST", NODES, node).raise_for_status()
+
+    def _pod(self, pod: Json, gone: bool) -> None:
+        path = f"{PODS}/{pod['metadata']['name']}"
+        if gone or not pod["spec"].get("nodeName"):
+            return
+        if "deletionTimestamp" in pod["metadata"]:
+            self._plane.request("DELETE", path, {"gracePeriodSeconds": 0})
+        elif pod["status"]["phase"] == "Pending":
+            conditions = [*pod["status"].get("conditions", []), _true("Ready")]
+            self._plane.request(
+                "PATCH", f"{path}/status", {"status": {"phase": "Running", "conditions": conditions}}
+            )
+
+
+def _true(kind: str) -> Json:
+    return {"type": kind, "status": "True", "lastTransitionTime": time.strftime("%FT%TZ", time.gmtime())}
