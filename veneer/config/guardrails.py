@@ -27,7 +27,9 @@ _Mode = Annotated[Literal["fix", "deny", "warn", "off"], Word]
 
 
 class Network(Section):
-    mode: Annotated[Literal["cilium-prefix", "vpc-cni-prefix", "vpc-cni", "ipv6", "overlay"], Word] = "cilium-prefix"
+    mode: Annotated[Literal["cilium-prefix", "vpc-cni-prefix", "vpc-cni", "ipv6", "overlay"], Word] = (
+        "cilium-prefix"
+    )
     reserved_enis: int = Field(default=0, ge=0, alias="reservedENIs")
 
 

@@ -23,7 +23,9 @@ class NodeClaim(NamedTuple):
 def parse_nodeclaim(raw: Json) -> NodeClaim:
     metadata, labels = field(raw, "metadata", dict), field(raw, "metadata.labels", dict)
     holding = {c.get("type"): c for c in mappings(raw, "status.conditions") if c.get("status") == "True"}
-    since = {kind: parse_timestamp(condition.get("lastTransitionTime")) for kind, condition in holding.items()}
+    since = {
+        kind: parse_timestamp(condition.get("lastTransitionTime")) for kind, condition in holding.items()
+    }
     return NodeClaim(
         metadata.get("uid", ""),
         labels.get(INSTANCE_TYPE, ""),

@@ -47,8 +47,11 @@ def parse_nodepool(raw: Json) -> NodePool:
     node_class = typed(spec.get("nodeClassRef"), dict, "spec.template.spec.nodeClassRef")
     listed = parse_requirements(spec.get("requirements"), REQUIREMENTS_PATH)
     labels = tuple(string_map(node.get("labels"), "spec.template.metadata.labels").items())
-    disruption, static = typed(outer.get("disruption"), dict, "spec.disruption"), outer.get("replicas") is not None
-    holds = disruption.get("consolidationPolicy") == "WhenEmpty" or disruption.get("consolidateAfter") == "Never"
+    disruption = typed(outer.get("disruption"), dict, "spec.disruption")
+    static = outer.get("replicas") is not None
+    holds = (
+        disruption.get("consolidationPolicy") == "WhenEmpty" or disruption.get("consolidateAfter") == "Never"
+    )
     return NodePool(
         typed(metadata.get("name") or metadata.get("generateName"), str, "metadata.name"),
         typed(metadata.get("uid"), str, "metadata.uid"),

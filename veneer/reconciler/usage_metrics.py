@@ -47,4 +47,3 @@ class UsageMetrics:
             self._spare[index].replace(
                 {(f, self._region): b.remaining for f, b in usage.reserved.items() if b}
             )
-
