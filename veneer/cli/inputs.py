@@ -17,6 +17,7 @@ from veneer.karpenter.fields import Json
 from veneer.karpenter.nodeclaim import parse_nodeclaim
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import Overlay, parse_overlay
+from veneer.karpenter.unreadable import read_all, read_overlay
 from veneer.policy.engine import Policy
 from veneer.savings.commitments.ledger import Ledger
 from veneer.savings.commitments.usage import Usage
@@ -58,8 +59,9 @@ def connect(kubeconfig: str | None, context: str | None) -> "Cluster":
 def gather(config: Config, paths: Sequence[str], metrics: str | None, cluster: "Cluster | None") -> Inputs:
     catalog, documents = load_catalog(config.catalog.extra_files), read_manifests(paths)
     raw_pools, raw_overlays, raw_claims = _stored(cluster) if cluster else ([], [], [])
-    manifests = {raw["metadata"]["name"]: raw for raw in raw_pools}
-    pools = {name: parse_nodepool(raw) for name, raw in manifests.items()}
+    readable, unreadable = read_all(raw_pools, parse_nodepool)
+    pools = {pool.name: pool for pool in readable}
+    manifests = {name: raw for raw in raw_pools if (name := raw["metadata"]["name"]) in pools}
     policy = Policy(config, catalog)
     for document in nodepools_in(documents):
         pool = parsed(document, parse_nodepool)
@@ -69,7 +71,7 @@ def gather(config: Config, paths: Sequence[str], metrics: str | None, cluster: "
         pools[pool.name] = admitted._replace(uid=stored.uid) if stored else admitted
         manifests[pool.name] = document.value
     overlays = [
-        *map(parse_overlay, raw_overlays),
+        *map(read_overlay, raw_overlays),
         *(parsed(d, parse_overlay) for d in of_kind(documents, "NodeOverlay")),
     ]
 
@@ -77,7 +79,14 @@ def gather(config: Config, paths: Sequence[str], metrics: str | None, cluster: "
     ledger.sync(map(parse_nodeclaim, raw_claims), now)
     scrape = read_scrape(metrics) if metrics else None
     usage = _usage(config, scrape, now, live=cluster is not None)
-    observed = Observed(now, list(pools.values()), {o.name: o for o in overlays}, usage, ledger.activity(now))
+    observed = Observed(
+        now,
+        list(pools.values()),
+        {o.name: o for o in overlays},
+        usage,
+        ledger.activity(now),
+        [item for item in unreadable if item.name not in pools],
+    )
     return Inputs(
         catalog, documents, manifests, scrape, observed, plan(config, catalog, observed, ALREADY_WAITED)
     )

@@ -1,12 +1,13 @@
 """What every command shares: its common flags, and how it fails."""
 
+import os
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import click
 
-from veneer.errors import VeneerError
+from veneer.errors import InputError, VeneerError
 from veneer.text import printable
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -31,9 +32,22 @@ def output_option(*formats: str) -> Callable[[F], F]:
 
 
 def run(command: click.Command) -> None:
-    """Run a command, and show an error of ours as one line."""
+    """Run a command, and show an error as one line. Exit code 1 is a verdict, so a failure to give one is 2."""
     try:
-        command()
+        try:
+            command()
+        finally:
+            sys.stdout.flush()
     except VeneerError as error:
-        click.echo(f"error: {printable(str(error))}", err=True)
-        sys.exit(error.exit_code)
+        _fail(str(error), error.exit_code)
+    except MemoryError:
+        _fail("Out of memory. Give it less input at a time, or more memory.", InputError.exit_code)
+    except OSError as error:
+        # What is still buffered would fail again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(f"{error.filename or 'Output'}: {error.strerror or error}.", InputError.exit_code)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    click.echo(f"error: {printable(message)}", err=True)
+    sys.exit(exit_code)

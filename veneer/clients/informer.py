@@ -1,4 +1,7 @@
-"""A local copy of one resource, kept current by list and watch."""
+"""A local copy of one resource, kept current by list and watch.
+
+The Kubernetes library's own informer fails on custom objects, has no backoff, and hangs on a half-open watch.
+"""
 
 import logging
 import random
@@ -7,8 +10,9 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from veneer.clients.kubernetes import ApiError, Cluster, Resource
-from veneer.errors import InputError, UnavailableError
+from veneer.errors import UnavailableError
 from veneer.karpenter.fields import Json
+from veneer.karpenter.unreadable import Unreadable, read
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -30,13 +34,17 @@ class Informer(Generic[T]):
         self._parse = parse
         self._on_change = on_change
         self._lock = threading.Lock()
-        self._items: dict[str, T] = {}
+        self._items: dict[str, T | Unreadable] = {}
         self._version = 0  # of the last list or event; 0 asks for a new list
         self._written: dict[str, int] = {}  # our own writes that the watch hasn't brought back yet
 
     def snapshot(self) -> dict[str, T]:
         with self._lock:
-            return dict(self._items)
+            return {name: item for name, item in self._items.items() if not isinstance(item, Unreadable)}
+
+    def unreadable(self) -> list[Unreadable]:
+        with self._lock:
+            return [item for item in self._items.values() if isinstance(item, Unreadable)]
 
     def note_write(self, raw: Json) -> None:
         """Take in the answer to a write of ours, so that the next pass doesn't repeat it."""
@@ -44,7 +52,7 @@ class Informer(Generic[T]):
         with self._lock:
             if version > self._version:
                 self._written[name] = version
-                self._items[name] = self._parse(raw)
+                self._items[name] = read(raw, self._parse)
 
     def note_deletion(self, name: str, deleted: T) -> None:
         with self._lock:
@@ -52,11 +60,11 @@ class Informer(Generic[T]):
                 del self._items[name]
 
     def relist(self) -> None:
-        items: dict[str, T] = {}
+        items: dict[str, T | Unreadable] = {}
         version = 0
         for page in self._cluster.pages(self._resource):
             version = int(page["metadata"]["resourceVersion"])
-            items |= {_identity(raw)[0]: item for raw in page["items"] if (item := self._read(raw))}
+            items |= {_identity(raw)[0]: read(raw, self._parse) for raw in page["items"]}
         with self._lock:
             self._written = {name: newer for name, newer in self._written.items() if newer > version}
             self._items = items | {
@@ -94,7 +102,7 @@ class Informer(Generic[T]):
 
     def _handle(self, event: Json) -> None:
         name, version = _identity(event["object"])
-        item = self._read(event["object"]) if event["type"] in ("ADDED", "MODIFIED") else None
+        item = read(event["object"], self._parse) if event["type"] in ("ADDED", "MODIFIED") else None
         with self._lock:
             self._version, self.error = version, ""
             if event["type"] == "BOOKMARK" or version < self._written.get(name, 0):
@@ -107,14 +115,6 @@ class Informer(Generic[T]):
             else:
                 self._items[name] = item
         self._on_change()
-
-    def _read(self, raw: Json) -> T | None:
-        try:
-            return self._parse(raw)
-        except InputError as error:
-            fields = {"resource": self._resource.plural, "object": _identity(raw)[0], "error": str(error)}
-            log.warning("passing over an object that can't be read", extra=fields)
-            return None
 
 
 def _identity(raw: Json) -> tuple[str, int]:

@@ -99,6 +99,8 @@ class Cluster:
                 if error.status == 404 and resource in _MISSING_CRD:
                     raise ApiError(404, _MISSING_CRD[resource]) from None
                 raise
+            if not isinstance(page.get("metadata"), dict):
+                raise self._not_kubernetes(page)
             yield page
             if not page["metadata"].get("continue"):
                 return
@@ -131,6 +133,10 @@ class Cluster:
         with self._exchange("GET", resource.path(), None, query, seconds + 5) as response:
             for line in response:
                 event = orjson.loads(line)
+                if not (
+                    isinstance(event, dict) and "type" in event and isinstance(event.get("object"), dict)
+                ):
+                    raise self._not_kubernetes(event)
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                 yield event
@@ -148,6 +154,10 @@ class Cluster:
         with self._exchange(method, path, body, query, timeout) as response:
             warnings = [re.sub(r'^299 \S+ "|"$', "", line) for line in response.headers.getlist("Warning")]
             return Answer(orjson.loads(response.data), warnings)
+
+    def _not_kubernetes(self, answer: object) -> UnavailableError:
+        """A proxy in front of the API server may report its own failure with status 200."""
+        return UnavailableError(f"{self.host} did not answer as Kubernetes does: {clip(str(answer), 160)}")
 
     @contextmanager
     def _exchange(

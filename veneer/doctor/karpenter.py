@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from veneer.clients.kubernetes import DEPLOYMENTS, NODEOVERLAYS, ApiError, Cluster, Resource
 from veneer.diagnosis import Result
-from veneer.karpenter.overlay import parse_overlay
+from veneer.karpenter.unreadable import read_overlay
 from veneer.reconciler.verdicts import GATE_PATIENCE, GATE_REMEDY
 from veneer.text import count
 
@@ -29,7 +29,7 @@ def check_feature_gate(cluster: Cluster, now: float) -> Result:
         return Result(
             name, "failed", f"Karpenter runs without NodeOverlay=true, so it ignores overlays. {GATE_REMEDY}"
         )
-    statuses = [parse_overlay(item).status for item in cluster.list(NODEOVERLAYS)]
+    statuses = [read_overlay(item).status for item in cluster.list(NODEOVERLAYS)]
     if ignored := [s for s in statuses if not s.evaluated and now - s.created > GATE_PATIENCE]:
         seen = f"Karpenter has not looked at {count(len(ignored), 'overlay')} in over a minute."
         return Result(name, "failed", f"{seen} {GATE_REMEDY}")

@@ -1,6 +1,6 @@
 """Typed access to decoded JSON. A value of the wrong type raises an error that names its field."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from veneer.errors import InputError
 from veneer.text import printable
@@ -29,6 +29,8 @@ def typed(value: object, kind: type[T], path: str) -> T:
         return value
     if value is None:
         return kind()
+    if kind is int and type(value) is float and value.is_integer():  # it reaches Karpenter without the ".0"
+        return cast(T, int(value))
     hint = "; put it in quotes" if kind is str and isinstance(value, int | float) else ""
     raise SchemaError(path, f"must be {_KINDS[kind]}{hint}")
 

@@ -38,6 +38,7 @@ class Status(NamedTuple):
     valid: bool | None = None  # Karpenter's verdict on the current spec; None until it gives one
     message: str = ""
     evaluated: bool = False  # Karpenter has set some condition, so the feature gate was on
+    unreadable: str = ""  # why its spec is left out
 
 
 class Coverage(NamedTuple):

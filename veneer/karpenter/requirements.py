@@ -12,12 +12,14 @@ MAX_REQUIREMENTS = 100  # in a NodePool or a NodeOverlay
 COMPARISONS = ("Gt", "Lt", "Gte", "Lte")
 OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", *COMPARISONS)
 
-_INTEGER = re.compile(r"[+-]?0*[0-9]{1,19}")
+_INTEGER = re.compile(r"([+-]?)0*([0-9]{1,19})")
 _UNBOUNDED = 2**63
 
 
 def as_integer(value: str) -> int | None:
-    return int(value) if len(value) < 64 and _INTEGER.fullmatch(value) else None
+    """As Go reads one: any number of leading zeros, and then no more digits than 64 bits have."""
+    match = _INTEGER.fullmatch(value)
+    return int(match[1] + match[2]) if match else None
 
 
 class Requirement(NamedTuple):
@@ -29,7 +31,7 @@ class Requirement(NamedTuple):
     @property
     def bounds(self) -> tuple[int, int]:
         """The lowest and the highest number that a comparison allows."""
-        limit = int(self.values[0])
+        limit = as_integer(self.values[0]) or 0
         if self.operator[0] == "G":
             return limit + (self.operator == "Gt"), _UNBOUNDED
         return 0, limit - (self.operator == "Lt")

@@ -8,7 +8,8 @@ from veneer.clients.informer import Informer
 from veneer.clients.kubernetes import NODEOVERLAYS, ApiError, Cluster
 from veneer.clients.lease import WRITE_TIMEOUT
 from veneer.errors import UnavailableError
-from veneer.karpenter.overlay import Overlay, parse_overlay
+from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.unreadable import read_overlay
 from veneer.reconciler.diff import Write, merge_patch
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 30.0
@@ -74,7 +75,7 @@ class Applier:
             self._delete(path, stored)
             return stored
         self._overlays.note_write(answer.body)
-        return parse_overlay(answer.body)
+        return read_overlay(answer.body)
 
     def _delete(self, path: str, stored: Overlay) -> None:
         seen = {"uid": stored.status.uid, "resourceVersion": stored.status.version}

@@ -8,7 +8,7 @@ from veneer.clients.informer import Informer
 from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiError, Cluster
 from veneer.karpenter.nodeclaim import parse_nodeclaim
 from veneer.karpenter.nodepool import parse_nodepool
-from veneer.karpenter.overlay import parse_overlay
+from veneer.karpenter.unreadable import read_overlay
 from veneer.savings.commitments.ledger import Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed
@@ -22,7 +22,7 @@ class Observer:
         self.changed = threading.Event()
         self.urgent = threading.Event()  # headroom may have changed, which is worth interrupting writes for
         self.pools = Informer(cluster, NODEPOOLS, parse_nodepool, self.changed.set)
-        self.overlays = Informer(cluster, NODEOVERLAYS, parse_overlay, self.changed.set)
+        self.overlays = Informer(cluster, NODEOVERLAYS, read_overlay, self.changed.set)
         self._claims = Informer(cluster, NODECLAIMS, parse_nodeclaim, self._headroom_changed)
         self._source = source
         self._interval = interval
@@ -69,7 +69,8 @@ class Observer:
         now = time.time()
         self._ledger.sync(self._claims.snapshot().values(), now)
         pools = list(self.pools.snapshot().values())
-        return Observed(now, pools, self.overlays.snapshot(), self._usage, self._ledger.activity(now))
+        activity = self._ledger.activity(now)
+        return Observed(now, pools, self.overlays.snapshot(), self._usage, activity, self.pools.unreadable())
 
     def _poll(self, stop: threading.Event) -> None:
         while not stop.is_set():

@@ -12,6 +12,7 @@ from veneer.karpenter.labels import AUTO_MODE, EC2, MAX_VALUE_LENGTH, ON_DEMAND,
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import capacity_types
+from veneer.karpenter.unreadable import Unreadable, among
 from veneer.preferences import annotations as preferences
 from veneer.savings.commitments import room
 from veneer.savings.commitments.ledger import Activity
@@ -29,6 +30,7 @@ class Observed(NamedTuple):
     overlays: Mapping[str, Overlay] = {}  # everyone's, by name
     usage: Usage | None = None  # None if Lumina was not asked: commitment overlays then stay as they are
     activity: Activity = Activity()
+    unreadable: Sequence[Unreadable] = ()  # stored pools that `pools` lacks
 
 
 class Plan(NamedTuple):
@@ -68,7 +70,10 @@ def plan(config: Config, catalog: Catalog, observed: Observed, memory: Memory) -
     listed = tuple(sorted(skipped))
     wanted = [commitment_overlay(d, config, provider, listed) for d in decisions if d.exists]
 
-    found = list(problems.weight_problems(weights))
+    found = [
+        *problems.weight_problems(weights),
+        *map(problems.unreadable, (*observed.unreadable, *among(observed.overlays.values()))),
+    ]
     if config.preferences.enabled:
         in_the_way = observed.overlays.get(name_of(COMPUTE, config))
         if (

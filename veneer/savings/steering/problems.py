@@ -8,6 +8,7 @@ from veneer.config.steering import COMPOSED_NUMBERS, MAX_WEIGHT, Weights
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.unreadable import Unreadable
 
 
 class Subject(NamedTuple):
@@ -28,6 +29,11 @@ def pool_subject(pool: NodePool) -> Subject:
 
 def overlay_subject(overlay: Overlay) -> Subject:
     return Subject("NodeOverlay", overlay.name, overlay.status.uid)
+
+
+def unreadable(item: Unreadable) -> Problem:
+    message = f"It can't be read, so it is passed over: {item.problem}."
+    return Problem(Subject(item.kind, item.name, item.uid), "Unreadable", message)
 
 
 def room_for_composed(weights: Weights) -> bool:
