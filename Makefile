@@ -2,8 +2,9 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
+ISOLATED := $(BIN)/python -m dev.karpenter_bench.isolation
 
-.PHONY: install demo test lint format bench bench-speed bench-cost fuzz generate image
+.PHONY: install demo test test-karpenter lint format bench bench-speed bench-cost bench-overlays fuzz generate image
 
 install: .venv/.installed
 
@@ -36,16 +37,23 @@ format: install
 # One after the other, even under -j: each needs the machine to itself.
 bench:
 	$(MAKE) bench-speed
-	$(MAKE) bench-cost
+	$(if $(KARPENTER),$(MAKE) bench-overlays,@echo 'KARPENTER is not set, so the cost bench is left out: see docs/cost.md.')
+	$(if $(KARPENTER),$(MAKE) bench-cost)
 
 # ARGS picks benchmarks, as in ARGS="webhook check".
 bench-speed: install
 	$(BIN)/python -m dev.bench $(ARGS)
 
-# PLOT=docs/plan-use.svg also draws a day of plan use.
+# These three need KARPENTER and VENEER_REFERENCE_DIR: see docs/cost.md.
+test-karpenter: install
+	$(ISOLATED) $(BIN)/pytest tests/karpenter $(ARGS)
+
+# ARGS picks runs, as in ARGS="busy.none busy.cover". ARGS=--help lists them.
 bench-cost: install
-	$(if $(PLOT),$(UV) sync --frozen --all-extras --group bench)
-	$(BIN)/python -m dev.simulation $(if $(PLOT),--plot $(PLOT))
+	set -f; $(BIN)/python -m dev.karpenter_bench $(ARGS)
+
+bench-overlays: install
+	$(ISOLATED) $(BIN)/python -m dev.karpenter_bench.overlay_pass $(ARGS)
 
 image: install
 	$(BIN)/python -m dev.image $(ARGS)

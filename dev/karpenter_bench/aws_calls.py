@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable
 
+from dev.cluster.lumina import ACCOUNT
 from dev.karpenter_bench.account import Account, Fleet, Instance, Offer
-from dev.karpenter_bench.market import ACCOUNT, REGION, SPOT, ZONES, Product
-from dev.karpenter_bench.record import Json
+from dev.karpenter_bench.market import REGION, SPOT, ZONES, Product
+from veneer.karpenter.fields import Json
 
 IMAGES = {"ami-0amd64": "x86_64", "ami-0arm64": "arm64"}
 SECURITY_GROUP = "sg-0bench"

@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 from dev.karpenter_bench.account import Account
 from dev.karpenter_bench.aws_calls import CALLS, AwsError
 from dev.karpenter_bench.market import REGION
-from dev.karpenter_bench.record import Json
+from veneer.karpenter.fields import Json
 
 
 @contextlib.contextmanager

@@ -1,11 +1,13 @@
 """One whole cluster: the control plane, Karpenter, the stand-ins, and Veneer if it is asked for."""
 
 import contextlib
+import os
 import tempfile
 from pathlib import Path
 from typing import Self
 
 from dev.cluster.control_plane import ControlPlane
+from dev.cluster.lumina import ACCOUNT
 from dev.cluster.processes import Process, wait_until
 from dev.cluster.prometheus import Prometheus
 from dev.cluster.reconciler import LocalReconciler
@@ -15,11 +17,15 @@ from dev.karpenter_bench.bill import Commitment
 from dev.karpenter_bench.karpenter import Karpenter
 from dev.karpenter_bench.kubelets import Kubelets
 from dev.karpenter_bench.lumina import real_lumina
-from dev.karpenter_bench.market import ACCOUNT, REGION, products
-from dev.karpenter_bench.record import Json, Record
+from dev.karpenter_bench.lumina_stand_in import stand_in_lumina
+from dev.karpenter_bench.market import REGION, products
+from dev.karpenter_bench.record import Record
 from dev.karpenter_bench.watching import Watches, Witness
+from veneer.karpenter.fields import Json
 
 SCRAPE_INTERVAL = "15s"
+_KINDS = ("reservedInstance", "ec2InstanceSavingsPlan", "computeSavingsPlan")
+NO_COMMITMENTS: Json = {kind: {"enabled": False} for kind in _KINDS}  # settings, under `overlays`
 
 
 class BenchCluster:
@@ -49,7 +55,11 @@ class BenchCluster:
 
     def start_lumina(self) -> Prometheus:
         """Returns once Prometheus has a scrape that shows the commitment."""
-        port = self._running.enter_context(real_lumina(self.plane, self.account, self._aws, self.folder))
+        if os.environ.get("LUMINA"):
+            lumina = real_lumina(self.plane, self.account, self._aws, self.folder)
+        else:
+            lumina = stand_in_lumina(self.account)
+        port = self._running.enter_context(lumina)
         prometheus = Prometheus(self.plane.folder / "prometheus", [port], interval=SCRAPE_INTERVAL)
         self._running.enter_context(prometheus)
         shown = (
@@ -60,10 +70,19 @@ class BenchCluster:
         return prometheus
 
     def start_veneer(self, settings: Json) -> LocalReconciler:
-        aws = {"aws": {"accountId": ACCOUNT, "region": REGION}}
-        veneer = LocalReconciler(self.folder, self.plane.kubeconfig, aws | settings)
-        self._running.callback(veneer.stop, grace=0)
+        veneer = self._reconciler(settings)
         veneer.wait_until_ready()
+        return veneer
+
+    def reconcile_once(self, settings: Json) -> None:
+        veneer = self._reconciler(settings, "--once")
+        if veneer.wait(timeout=180):
+            raise RuntimeError(f"The reconciler's pass failed:\n{veneer.tail()}")
+
+    def _reconciler(self, settings: Json, *flags: str) -> LocalReconciler:
+        aws = {"aws": {"accountId": ACCOUNT, "region": REGION}}
+        veneer = LocalReconciler(self.folder, self.plane.kubeconfig, aws | settings, *flags)
+        self._running.callback(veneer.stop, grace=0)
         return veneer
 
     def check(self, *others: Process) -> None:

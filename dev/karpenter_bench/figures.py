@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dev.karpenter_bench.bill import Commitment, Running, charge
 from dev.karpenter_bench.market import SPOT
-from dev.karpenter_bench.record import Json
+from veneer.karpenter.fields import Json
 
 
 class Figures(NamedTuple):

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
 
-from dev.cluster.control_plane import ControlPlane
+from dev.cluster.control_plane import NODEOVERLAYS, NODEPOOLS, ControlPlane
 from dev.cluster.processes import Process, answers, direct_session, free_port, wait_until
 from dev.karpenter_bench.isolation import confined_program
 from dev.karpenter_bench.manifests import NODE_CLASS
 from dev.karpenter_bench.watching import condition
+from veneer.karpenter.fields import Json
 
+OVERLAY_CONTROLLER = "nodeoverlay.controller"
 _NODE_CLASSES = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses"
 
 
@@ -43,14 +46,35 @@ class Karpenter(Process):
         self.wait_until(lambda: answers(f"http://127.0.0.1:{self._probe_port}/readyz"), timeout=300)
         self.wait_until(lambda: condition(self._plane.items(_NODE_CLASSES)[0], "Ready"), timeout=300)
 
-    def samples(self, name: str) -> list[tuple[dict[str, str], float]]:
+    def wait_for_verdicts(self, timeout: float = 180) -> list[Json]:
+        """The overlays, once it has judged each as it now stands."""
+
+        def judged(overlay: Json) -> bool:
+            conditions = overlay.get("status", {}).get("conditions", [])
+            return any(
+                each["type"] == "ValidationSucceeded"
+                and each["status"] != "Unknown"
+                and each["observedGeneration"] == overlay["metadata"]["generation"]
+                for each in conditions
+            )
+
+        wait_until(lambda: all(map(judged, self._plane.items(NODEOVERLAYS))), "its verdicts", timeout, 0.5)
+        return self._plane.items(NODEOVERLAYS)
+
+    def wait_for_prices(self) -> None:
+        """Until every pool can launch, at the overlays' prices. A verdict comes before its prices."""
+
+        def settled() -> bool:
+            ready = all(condition(pool, "Ready") for pool in self._plane.items(NODEPOOLS))
+            work = self.samples("workqueue_depth", "controller_runtime_active_workers")
+            return ready and not any(s.value for s in work if s.labels["controller"] == OVERLAY_CONTROLLER)
+
+        self.wait_for_verdicts()
+        wait_until(settled, "Karpenter to price the pools", 180, every=1)
+
+    def samples(self, *prefixes: str) -> list[Sample]:
+        """Of the metrics whose names begin so. Parsing every type's prices too would take seconds."""
         with direct_session() as session:
             page = session.get(f"http://127.0.0.1:{self._metrics_port}/metrics", timeout=120).text
-        # Parsing all of a page with every type's prices would take seconds.
-        lines = "\n".join(line for line in page.splitlines() if line.startswith(name))
-        families = text_string_to_metric_families(lines)
-        return [(s.labels, s.value) for family in families for s in family.samples if s.name == name]
-
-    def metric(self, name: str, **labels: str) -> float:
-        """The sum of the series that have these labels."""
-        return sum(value for found, value in self.samples(name) if labels.items() <= found.items())
+        lines = "\n".join(line for line in page.splitlines() if line.startswith(prefixes))
+        return [sample for family in text_string_to_metric_families(lines) for sample in family.samples]

@@ -7,8 +7,8 @@ import time
 import requests
 
 from dev.cluster.control_plane import NODECLAIMS, ControlPlane
-from dev.karpenter_bench.record import Json
 from dev.karpenter_bench.watching import PODS, Handler
+from veneer.karpenter.fields import Json
 
 NODES = "/api/v1/nodes"
 BOOT_SECONDS = 15

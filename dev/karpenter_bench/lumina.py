@@ -7,14 +7,15 @@ from pathlib import Path
 import yaml
 
 from dev.cluster.control_plane import ControlPlane
+from dev.cluster.lumina import ACCOUNT
 from dev.cluster.processes import Process, answers, free_port
 from dev.karpenter_bench.account import Account
 from dev.karpenter_bench.aws_calls import PLAN_ID
 from dev.karpenter_bench.bill import RATE
 from dev.karpenter_bench.isolation import confined_program
 from dev.karpenter_bench.kubelets import NODES
-from dev.karpenter_bench.market import ACCOUNT, REGION
-from dev.karpenter_bench.record import Json
+from dev.karpenter_bench.market import REGION
+from veneer.karpenter.fields import Json
 
 
 @contextlib.contextmanager

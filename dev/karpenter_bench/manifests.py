@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dev.karpenter_bench.aws_calls import IMAGES, SECURITY_GROUP, subnet
 from dev.karpenter_bench.market import ZONES
-from dev.karpenter_bench.record import Json
+from veneer.karpenter.fields import Json
 
 ZONE = "topology.kubernetes.io/zone"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"

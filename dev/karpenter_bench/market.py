@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from veneer.files.catalog import load_catalog
 
-ACCOUNT = "111111111111"
 REGION = "us-east-1"  # the one whose list prices Karpenter has built in
 ZONES = tuple(f"{REGION}{letter}" for letter in "abc")
 ON_DEMAND, SPOT = "on-demand", "spot"

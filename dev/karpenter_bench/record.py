@@ -4,9 +4,9 @@ import json
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from veneer.karpenter.fields import Json
+
 FILE = "record.jsonl"
 
 

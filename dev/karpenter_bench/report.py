@@ -7,6 +7,7 @@ from pathlib import Path
 from dev.karpenter_bench import record
 from dev.karpenter_bench.figures import Figures, figures
 from dev.karpenter_bench.scenarios import COMMITMENTS, SCENARIOS
+from veneer.karpenter.fields import Json
 
 _COLUMNS = (
     "Scenario",
@@ -64,7 +65,7 @@ def _row(name: str, kind: str, runs: str, found: Sequence[Figures]) -> str:
 
 def story(run: Path) -> Iterator[str]:
     """Launches, disruptions and Veneer's writes, with the on-demand vCPUs of each pool and family."""
-    running: dict[str, record.Json] = {}
+    running: dict[str, Json] = {}
     for event in record.read(run):
         match event["event"]:
             case "launch":
@@ -86,11 +87,11 @@ def story(run: Path) -> Iterator[str]:
         yield f"{event['minute']:5.1f} {event['event']:9} {text}"
 
 
-def _instance(launch: record.Json) -> str:
+def _instance(launch: Json) -> str:
     return " ".join([launch["id"][-3:], *(launch[key] for key in ("pool", "type", "capacity", "zone"))])
 
 
-def _on_demand(running: dict[str, record.Json]) -> str:
+def _on_demand(running: dict[str, Json]) -> str:
     held: dict[str, int] = {}
     for each in running.values():
         if each["capacity"] == "on-demand":

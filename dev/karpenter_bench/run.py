@@ -14,7 +14,6 @@ from dev.cluster.reconciler import LocalReconciler
 from dev.karpenter_bench.cluster import BenchCluster
 from dev.karpenter_bench.manifests import node_pool
 from dev.karpenter_bench.scenarios import COMMITMENTS, SCENARIOS, STEERING, Scenario, Step
-from dev.karpenter_bench.watching import condition
 
 POOL = "main"
 _DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
@@ -49,14 +48,9 @@ class Run:
         if steering != "none":
             url = self._cluster.start_lumina().url
             self._veneer = self._cluster.start_veneer({"prometheusUrl": url, **STEERING[steering]})
-            wait_until(
-                lambda: any(condition(each, "ValidationSucceeded") for each in plane.items(NODEOVERLAYS)),
-                "Karpenter to accept Veneer's first overlay",
-                timeout=180,
-                every=1,
-            )
-        wait_until(lambda: all(condition(each, "Ready") for each in plane.items(NODEPOOLS)), "the pools", 120)
-        time.sleep(3)  # Karpenter's verdict on an overlay comes just before its prices
+            wait_until(lambda: plane.items(NODEOVERLAYS), "Veneer's first overlay", 180, every=1)
+            time.sleep(2)  # for the rest of that pass
+        self._cluster.karpenter.wait_for_prices()
 
     def _take(self, step: Step) -> None:
         self._cluster.record.add("step", step=step)

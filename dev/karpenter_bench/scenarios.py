@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from dev.karpenter_bench.bill import Commitment, reserved
 from dev.karpenter_bench.manifests import CAPACITY_TYPE, FAMILY, ZONE, App, one_of
 from dev.karpenter_bench.market import ON_DEMAND, SPOT, ZONES
-from dev.karpenter_bench.record import Json
+from veneer.karpenter.fields import Json
 
 Step = float | Literal["rollout", "commitment ends", "kill Veneer"]  # a number multiplies the load
 

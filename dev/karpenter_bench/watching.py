@@ -8,7 +8,8 @@ from typing import Self
 import requests
 
 from dev.cluster.control_plane import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ControlPlane
-from dev.karpenter_bench.record import Json, Record
+from dev.karpenter_bench.record import Record
+from veneer.karpenter.fields import Json
 
 PODS = "/api/v1/namespaces/default/pods"
 Handler = Callable[[Json, bool], None]  # an object, and whether it is gone
