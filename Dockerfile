@@ -8,13 +8,13 @@ WORKDIR /src
 
 # Dependencies first, so that a change to the code reuses their layer.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-dev --extra aws --no-install-project
+RUN uv sync --frozen --no-dev --no-install-project
 
 COPY README.md LICENSE NOTICE ./
 COPY veneer veneer
 COPY webhook webhook
 COPY certs certs
-RUN uv sync --frozen --no-dev --extra aws --no-editable
+RUN uv sync --frozen --no-dev --no-editable
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title=veneer org.opencontainers.image.licenses=Apache-2.0

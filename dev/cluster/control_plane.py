@@ -22,7 +22,8 @@ from veneer.clients.kubernetes import Cluster
 NODEPOOLS = "/apis/karpenter.sh/v1/nodepools"
 NODEOVERLAYS = "/apis/karpenter.sh/v1alpha1/nodeoverlays"
 NODECLAIMS = "/apis/karpenter.sh/v1/nodeclaims"
-_KARPENTER = (NODEPOOLS, NODEOVERLAYS, NODECLAIMS)
+EC2NODECLASSES = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses"
+_KARPENTER = (NODEPOOLS, NODEOVERLAYS, NODECLAIMS, EC2NODECLASSES)
 _HOOKS = "/apis/admissionregistration.k8s.io/v1/{}webhookconfigurations"
 
 _AUDIT_POLICY = {
@@ -164,7 +165,7 @@ class ControlPlane:
         wait_until(lambda: all(map(self._serves, _KARPENTER)), "Karpenter's CRDs")
 
     def reset(self) -> None:
-        """Back to no hooks, pools, overlays, claims, Leases and Events, whatever a test left."""
+        """Back to no hooks, pools, overlays, claims, classes, Leases and Events, whatever a test left."""
         if not self._apiserver.running:
             self.start_apiserver()
         if not all(map(self._serves, _KARPENTER)):

@@ -10,7 +10,12 @@ from veneer.karpenter import labels
 
 Schema = dict[str, Any]
 
-PLURALS = ("nodepools", "nodeoverlays", "nodeclaims")
+_NAMES = (
+    "nodepools.karpenter.sh",
+    "nodeoverlays.karpenter.sh",
+    "nodeclaims.karpenter.sh",
+    "ec2nodeclasses.karpenter.k8s.aws",
+)
 
 _TEXT: Schema = {"type": "string"}
 _QUANTITIES: Schema = {"type": "object", "additionalProperties": {"x-kubernetes-int-or-string": True}}
@@ -26,24 +31,28 @@ _POOL_KEYS = _OVERLAY_KEYS + [
 def crds() -> list[Schema]:
     if reference := os.environ.get("VENEER_REFERENCE_DIR"):
         folder = Path(reference) / "karpenter-crds"
-        return [yaml.safe_load((folder / f"karpenter.sh_{plural}.yaml").read_text()) for plural in PLURALS]
+        files = (f"{group}_{plural}.yaml" for plural, group in (name.split(".", 1) for name in _NAMES))
+        return [yaml.safe_load((folder / file).read_text()) for file in files]
     return [
         _crd("NodePool", "v1", _nodepool()),
         _crd("NodeOverlay", "v1alpha1", _nodeoverlay()),
         _crd("NodeClaim", "v1", _node([*_POOL_KEYS, labels.NODEPOOL])),
+        _crd("EC2NodeClass", "v1", _open({})),
     ]
 
 
 def _crd(kind: str, version: str, spec: Schema) -> Schema:
+    (name,) = (name for name in _NAMES if name.startswith(kind.lower()))
+    plural, group = name.split(".", 1)
     schema = _object({"spec": spec, "status": _open({})}, required=["spec"])
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{kind.lower()}s.karpenter.sh"},
+        "metadata": {"name": name},
         "spec": {
-            "group": "karpenter.sh",
+            "group": group,
             "scope": "Cluster",
-            "names": {"kind": kind, "plural": f"{kind.lower()}s"},
+            "names": {"kind": kind, "plural": plural},
             "versions": [
                 {
                     "name": version,
@@ -59,7 +68,17 @@ def _crd(kind: str, version: str, spec: Schema) -> Schema:
 
 def _nodepool() -> Schema:
     template = _object({"metadata": _open({}), "spec": _node(_POOL_KEYS)}, required=["spec"])
-    fields = {"template": template, "weight": _between(1, 100), "limits": _QUANTITIES}
+    budgets = {"type": "array", "items": _open({"nodes": _TEXT}), "default": [{"nodes": "10%"}]}
+    policy = _TEXT | {"default": "WhenEmptyOrUnderutilized"}
+    disruption = _open(
+        {"budgets": budgets, "consolidationPolicy": policy, "consolidateAfter": _TEXT}, ["consolidateAfter"]
+    )
+    fields = {
+        "template": template,
+        "weight": _between(1, 100),
+        "limits": _QUANTITIES,
+        "disruption": disruption | {"default": {"consolidateAfter": "0s"}},
+    }
     return _open(fields, required=["template"])
 
 
