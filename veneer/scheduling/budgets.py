@@ -1,0 +1,134 @@
+"""A NodePool's disruption budgets: how many of its nodes Karpenter may disrupt at once, and when."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from veneer.karpenter.fields import Json, SchemaError, typed
+from veneer.scheduling.cron import MINUTES_A_DAY, Cron, Schedule, parse_schedule
+from veneer.times import parse_duration
+
+PATH = "spec.disruption.budgets"
+DRIFTED, EMPTY, UNDERUTILIZED = REASONS = ("Drifted", "Empty", "Underutilized")
+
+_NODES = re.compile(r"([0-9]{1,18})(%?)")
+_WEEK, _LEAP_CYCLE = 7, 1461  # days
+_FIRST_DAY = date(2028, 1, 1)  # any day would do
+_LONGEST = 2 * _LEAP_CYCLE * 86400  # a longer window has always been opened, or never can be
+
+
+class Budget(NamedTuple):
+    amount: int = 10
+    percent: bool = True
+    reasons: tuple[str, ...] = REASONS
+    schedule: Schedule | None = None
+    duration: float = 0
+    error: str = ""  # why Karpenter can't read the schedule
+
+    def active(self, now: float) -> bool:
+        """Karpenter takes a schedule that never comes, such as 30 February, for one that has come."""
+        hit = self.schedule and self.schedule.after(now - self.duration)
+        return not hit or hit <= now
+
+    def of(self, nodes: int) -> int:
+        return -(-nodes * self.amount // 100) if self.percent else self.amount
+
+
+Budgets = tuple[Budget, ...]
+DEFAULT: Budgets = (Budget(),)
+
+
+def parse_budgets(spec: Json) -> Budgets:
+    """From a pool's `spec`, with the CRD's defaults."""
+    listed = typed(spec.get("disruption"), dict, "spec.disruption").get("budgets")
+    if listed is None:
+        return DEFAULT
+    return tuple([_parse(item, f"{PATH}[{i}]") for i, item in enumerate(typed(listed, list, PATH))])
+
+
+def _parse(item: object, path: str) -> Budget:
+    raw = typed(item, dict, path)
+    nodes = _NODES.fullmatch(typed(raw.get("nodes"), str, f"{path}.nodes") or "10%")
+    if not nodes:
+        raise SchemaError(f"{path}.nodes", 'must be a number or a percentage, such as "5" or "10%"')
+    reasons = REASONS if raw.get("reasons") is None else typed(raw["reasons"], list, f"{path}.reasons")
+    budget = Budget(int(nodes[1]), bool(nodes[2]), tuple([each for each in REASONS if each in reasons]))
+    if raw.get("schedule") is None and raw.get("duration") is None:
+        return budget
+    try:
+        duration = parse_duration(typed(raw.get("duration"), str, f"{path}.duration"))
+    except ValueError as error:
+        raise SchemaError(f"{path}.duration", str(error)) from None
+    schedule, problem = _schedule(typed(raw.get("schedule"), str, f"{path}.schedule"))
+    return budget._replace(schedule=schedule, duration=min(duration, _LONGEST), error=problem)
+
+
+@lru_cache(maxsize=256)
+def _schedule(text: str) -> tuple[Schedule | None, str]:
+    try:
+        return parse_schedule(text), ""
+    except ValueError as error:
+        return None, str(error)
+
+
+def allowed(budgets: Budgets, reason: str, nodes: int, now: float) -> int:
+    """How many of a pool's nodes may be in disruption. One unreadable schedule stops every reason."""
+    if any(budget.error for budget in budgets):
+        return 0
+    return min([nodes, *(b.of(nodes) for b in budgets if reason in b.reasons and b.active(now))])
+
+
+class Outlook(NamedTuple):
+    """What readable budgets come to over time."""
+
+    frozen: tuple[str, ...]  # reasons that are never allowed
+    unlimited: tuple[str, ...]  # reasons that only scheduled budgets limit, and not all the time
+    shut: tuple[int, ...]  # scheduled budgets that would allow nodes, but never get to
+
+
+@lru_cache(maxsize=256)
+def outlook(budgets: Budgets) -> Outlook:
+    crons = [budget.schedule for budget in budgets if isinstance(budget.schedule, Cron)]
+    days = _WEEK if all(cron.weekly for cron in crons) else _LEAP_CYCLE
+    always = (1 << days * MINUTES_A_DAY) - 1
+    windows = [_window(budget, days) & always for budget in budgets]
+    limited, closed = _by_reason(budgets, windows), _by_reason(budgets, windows, only_zero=True)
+    return Outlook(
+        tuple(reason for reason in REASONS if closed[reason] == always),
+        tuple(reason for reason in REASONS if 0 < limited[reason] < always),
+        tuple(
+            index
+            for index, (budget, window) in enumerate(zip(budgets, windows, strict=True))
+            if budget.schedule and budget.amount and not any(window & ~closed[r] for r in budget.reasons)
+        ),
+    )
+
+
+def _by_reason(budgets: Budgets, windows: Sequence[int], only_zero: bool = False) -> dict[str, int]:
+    minutes = dict.fromkeys(REASONS, 0)
+    for budget, window in zip(budgets, windows, strict=True):
+        for reason in () if only_zero and budget.amount else budget.reasons:
+            minutes[reason] |= window
+    return minutes
+
+
+def _window(budget: Budget, days: int) -> int:
+    """One bit for each minute in which the budget is active; -1 has them all."""
+    if not isinstance(cron := budget.schedule, Cron):
+        return -budget.active(0)
+    length = min(int(budget.duration // 60), days * MINUTES_A_DAY)
+    lead = -(-length // MINUTES_A_DAY)  # a window may have opened that many days earlier
+    bits = _joined(cron.minutes_on(_FIRST_DAY + timedelta(offset)) for offset in range(-lead, days))
+    if not bits:
+        return -1
+    covered = 1
+    while covered < length:
+        step = min(covered, length - covered)
+        bits, covered = bits | bits << step, covered + step
+    return bits >> lead * MINUTES_A_DAY if length else 0
+
+
+def _joined(days: Iterable[int]) -> int:
+    return int.from_bytes(b"".join(day.to_bytes(MINUTES_A_DAY // 8, "little") for day in days), "little")
