@@ -1,9 +1,7 @@
-"""`veneer cleanup`: remove every overlay of ours."""
+"""`veneer cleanup`: remove every overlay and cover pool of ours."""
 
-import contextlib
 import sys
 import time
-from collections.abc import Iterator
 
 import click
 
@@ -14,7 +12,7 @@ from veneer.clients.lease import DURATION, RETRY_PERIOD, Elector
 from veneer.doctor.reconciler import leaders
 from veneer.errors import UnavailableError
 from veneer.files.settings import load_config
-from veneer.karpenter.overlay import MANAGED_BY, Overlay, parse_overlay
+from veneer.reconciler.removal import if_it_exists, our_overlays, our_pools, retire_covers
 from veneer.text import count, printable, quote
 
 _PATIENCE = 4 * DURATION
@@ -25,7 +23,7 @@ _PATIENCE = 4 * DURATION
 @cluster_options
 @click.option("-n", "--namespace", default="", metavar="NAME", help="The reconciler's. Default: look in all.")
 @click.option("--stop", "deployment", metavar="DEPLOYMENT", help="First scale this reconciler to zero.")
-@click.option("--dry-run", is_flag=True, help="Only show the overlays.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("-y", "--yes", is_flag=True, help="Don't ask. Off a terminal, it never does.")
 def cleanup(
     config_path: str | None,
@@ -36,42 +34,55 @@ def cleanup(
     dry_run: bool,
     yes: bool,
 ) -> None:
-    """Remove Veneer's overlays. Refuses while a reconciler runs, which would put them back."""
+    """Remove Veneer's overlays, and shed its cover pools. Refuses while a reconciler runs."""
     load_config(config_path)
     cluster = Cluster(kubeconfig, context)
     if deployment and not namespace:
         raise click.UsageError("--stop needs --namespace.")
-    overlays = _ours(cluster)
+    overlays = our_overlays(cluster)
     rows = [(overlay.name, str(overlay.weight), overlay.price_adjustment) for overlay in overlays]
     print_table(f"Veneer's overlays at {cluster.host}", ("NAME", "WEIGHT", "ADJUSTMENT"), rows)
+    if covers := _covers(cluster):
+        print_table(
+            "Its cover pools, deleted only if they have no nodes", ("NAME",), ([name] for name in covers)
+        )
     if dry_run:
         click.echo(f"Would delete {count(len(overlays), 'overlay')}.")
         return
     if not deployment:
         _require_no_leader(cluster, namespace)
-    if (overlays or deployment) and not yes and sys.stdin.isatty():
+    if (overlays or covers or deployment) and not yes and sys.stdin.isatty():
         click.confirm(
             f"Stop {quote(deployment)} and delete them?" if deployment else "Delete them?", abort=True
         )
     elector = None
     if deployment:
         elector = _stop(cluster, namespace, deployment)
-        overlays = _ours(cluster)  # it may have made more in the meantime
+        overlays = our_overlays(cluster)  # it may have made more in the meantime
     for overlay in overlays:
         if elector and not elector.leading:
             _take_lease(elector)
-        with _if_it_exists():
+        with if_it_exists():
             cluster.delete(NODEOVERLAYS, overlay.name, uid=overlay.status.uid)
     click.echo(f"Deleted {count(len(overlays), 'overlay')}.")
+    if covers or (deployment and _covers(cluster)):
+        _retire(cluster)
 
 
-def _ours(cluster: Cluster) -> list[Overlay]:
-    # Without the CRD there are none, and that must not block an uninstall.
-    with _if_it_exists():
-        return [
-            parse_overlay(item) for item in cluster.list(NODEOVERLAYS, labelSelector=f"{MANAGED_BY}=veneer")
-        ]
-    return []
+def _covers(cluster: Cluster) -> list[str]:
+    try:
+        return [pool.name for pool in our_pools(cluster)]
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        click.echo(f"warning: cover pools were not looked for: {printable(str(error))}", err=True)
+        return []
+
+
+def _retire(cluster: Cluster) -> None:
+    for name, deleted in retire_covers(cluster).items():
+        left = "still has nodes, so it is left shedding them. Run `veneer cleanup` again once it has none"
+        click.echo(f"Deleted cover pool {name}." if deleted else f"Cover pool {name} {left}.")
 
 
 def _require_no_leader(cluster: Cluster, namespace: str) -> None:
@@ -113,12 +124,3 @@ def _take_lease(elector: Elector) -> None:
                 "Deployment, and that nothing scales it back up."
             )
         time.sleep(RETRY_PERIOD / 4)
-
-
-@contextlib.contextmanager
-def _if_it_exists() -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        if error.status != 404:
-            raise

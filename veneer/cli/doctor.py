@@ -1,30 +1,62 @@
 """`veneer doctor`: is the install working, and if not, which link is broken?"""
 
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import click
 
-from veneer.cli.options import cluster_options, config_option
+from veneer.cli.contexts import fleet_options, report_on
+from veneer.cli.inputs import gather, settings
+from veneer.cli.options import config_option
 from veneer.cli.render import print_table, styled
 from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiError, Cluster
 from veneer.config import Config
 from veneer.diagnosis import Result
+from veneer.doctor.cover import check_covers
 from veneer.doctor.hooks import check_hooks
-from veneer.doctor.karpenter import check_crds, check_feature_gate
+from veneer.doctor.karpenter import check_crds, check_feature_gate, check_version
 from veneer.doctor.reconciler import check_commitments, check_leader
 from veneer.files.catalog import load_catalog
-from veneer.files.settings import load_config
+from veneer.karpenter.fields import Json
 from veneer.policy.engine import Policy
+from veneer.savings.steering import pricing_pass
+from veneer.savings.steering.records import paused_until
 from veneer.text import count
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
 
+class _Diagnosis(NamedTuple):
+    results: list[Result]
+
+    @property
+    def healthy(self) -> bool:
+        return not self._with("failed")
+
+    @property
+    def summary(self) -> str:
+        failed, warned = self._with("failed"), self._with("warning")
+        worst = [f"{result.check}: {result.detail}" for result in [*failed, *warned][:1]]
+        return "; ".join([f"{count(len(failed), 'check')} failed, {count(len(warned), 'warning')}", *worst])
+
+    def as_json(self) -> Json:
+        return {"checks": [result._asdict() for result in self.results]}
+
+    def show(self) -> None:
+        rows = [(check, styled(status, _STYLES[status]), detail) for check, status, detail in self.results]
+        print_table("", ("CHECK", "STATUS", "DETAIL"), rows)
+        click.echo(
+            "No check failed." if self.healthy else f"{count(len(self._with('failed')), 'check')} failed."
+        )
+
+    def _with(self, status: str) -> list[Result]:
+        return [result for result in self.results if result.status == status]
+
+
 @click.command()
 @config_option
-@cluster_options
+@fleet_options
 @click.option(
     "--skip",
     type=click.Choice(["webhook", "reconciler"]),
@@ -32,18 +64,19 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": 
     help="A half that is not installed.",
 )
 def doctor(
-    config_path: str | None, kubeconfig: str | None, context: str | None, skip: tuple[str, ...]
+    config_path: str | None,
+    kubeconfig: str | None,
+    contexts: tuple[str, ...],
+    all_contexts: bool,
+    output: str,
+    skip: tuple[str, ...],
 ) -> None:
     """Check an install, and name what is broken. Changes nothing."""
-    config = load_config(config_path)
-    results = list(_examine(Cluster(kubeconfig, context), config, skip))
-    rows = [
-        (result.check, styled(result.status, _STYLES[result.status]), result.detail) for result in results
-    ]
-    print_table("", ("CHECK", "STATUS", "DETAIL"), rows)
-    failed = sum(result.status == "failed" for result in results)
-    click.echo(f"{count(failed, 'check')} failed." if failed else "No check failed.")
-    sys.exit(1 if failed else 0)
+
+    def examine(cluster: Cluster) -> _Diagnosis:
+        return _Diagnosis(list(_examine(cluster, settings(config_path, cluster), skip)))
+
+    report_on(examine, kubeconfig, contexts, all_contexts, output)
 
 
 def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterator[Result]:
@@ -55,10 +88,26 @@ def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterato
         policy = Policy(config, load_catalog(config.catalog.extra_files))
         yield from _if_permitted("hooks", lambda: check_hooks(cluster, policy, time.time()))
     if reconciler:
+        yield from check_version(cluster)
         if NODEOVERLAYS.plural in served:
             yield check_feature_gate(cluster, time.time())
         yield from _if_permitted("reconciler", lambda: [check_leader(cluster)])
         yield from check_commitments(config)
+        if len(served) == len(crds):
+            yield from _steering(cluster, config)
+
+
+def _steering(cluster: Cluster, config: Config) -> Iterator[Result]:
+    inputs = gather(config, (), None, cluster, commitments=False)
+    observed = inputs.observed
+    text, too_long = pricing_pass.estimate(len(observed.pools), observed.overlays.values(), config)
+    yield Result("pricing pass", "warning" if too_long else "ok", text)
+    if paused_until(observed.overlays) > observed.now:
+        yield Result("pause", "warning", "Discounts are withdrawn until `veneer resume`, or the pause's end.")
+    for subject, reason, message in inputs.plan.problems:
+        if subject and reason == "Unreadable":
+            yield Result("objects", "warning", f"{subject.kind} {subject.name}: {message}")
+    yield from check_covers(cluster, observed, inputs.plan)
 
 
 def _if_permitted(name: str, check: Callable[[], Iterable[Result]]) -> Iterator[Result]:

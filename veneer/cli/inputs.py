@@ -8,21 +8,25 @@ import click
 
 from veneer import sources
 from veneer.config import Config
+from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
 from veneer.files.documents import Document
 from veneer.files.manifests import nodepools_in, of_kind, parsed, read_manifests
 from veneer.files.scrape import Scrape, read_scrape
+from veneer.files.settings import load_config
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodeclaim import parse_nodeclaim
-from veneer.karpenter.nodepool import parse_nodepool
+from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.overlay import Overlay, parse_overlay
 from veneer.karpenter.unreadable import read_all, read_overlay
 from veneer.policy.engine import Policy
-from veneer.savings.commitments.ledger import Ledger
+from veneer.preferences.cover import COVER_CPU
+from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan
 from veneer.savings.steering.choices import ALREADY_WAITED
+from veneer.scheduling.workload import Workload, parse_daemon
 from veneer.sources.lumina.scrape import has_series, usage_in
 
 if TYPE_CHECKING:
@@ -37,9 +41,10 @@ cluster_flag = click.option(
 
 
 class Inputs(NamedTuple):
+    config: Config  # with what the source filled in
     catalog: Catalog
     documents: list[Document]  # every object in the files
-    pool_manifests: dict[str, Json]  # by name, for what a NodePool value leaves out
+    pool_manifests: dict[str, Json]  # by name, planned cover pools too
     scrape: Scrape | None
     observed: Observed
     plan: Plan
@@ -49,6 +54,12 @@ class Inputs(NamedTuple):
         """Other people's overlays, and those that Veneer would have."""
         return [*(o for o in self.observed.overlays.values() if not o.ours), *self.plan.overlays.values()]
 
+    @property
+    def pools_afterwards(self) -> list[NodePool]:
+        """Other people's pools, and the cover pools that Veneer would have."""
+        covers = (parse_nodepool(self.pool_manifests[name]) for name in self.plan.covers)
+        return [*(pool for pool in self.observed.pools if not pool.managed), *covers]
+
 
 def connect(kubeconfig: str | None, context: str | None) -> "Cluster":
     from veneer.clients.kubernetes import Cluster  # slow to import
@@ -56,7 +67,22 @@ def connect(kubeconfig: str | None, context: str | None) -> "Cluster":
     return Cluster(kubeconfig, context)
 
 
-def gather(config: Config, paths: Sequence[str], metrics: str | None, cluster: "Cluster | None") -> Inputs:
+def settings(config_path: str | None, cluster: "Cluster | None") -> Config:
+    """A command that looks at a cluster judges it by its own settings, unless it is given others."""
+    if cluster is None:
+        return load_config(config_path)
+    from veneer.cli.installed import installed_settings  # slow to import
+
+    return installed_settings(config_path, cluster)
+
+
+def gather(
+    config: Config,
+    paths: Sequence[str],
+    metrics: str | None,
+    cluster: "Cluster | None",
+    commitments: bool = True,
+) -> Inputs:
     catalog, documents = load_catalog(config.catalog.extra_files), read_manifests(paths)
     raw_pools, raw_overlays, raw_claims = _stored(cluster) if cluster else ([], [], [])
     readable, unreadable = read_all(raw_pools, parse_nodepool)
@@ -74,22 +100,36 @@ def gather(config: Config, paths: Sequence[str], metrics: str | None, cluster: "
         *map(read_overlay, raw_overlays),
         *(parsed(d, parse_overlay) for d in of_kind(documents, "NodeOverlay")),
     ]
-
-    now, ledger = time.time(), Ledger()
-    ledger.sync(map(parse_nodeclaim, raw_claims), now)
+    claims = [
+        *read_all(raw_claims, parse_nodeclaim)[0],
+        *(parsed(d, parse_nodeclaim) for d in of_kind(documents, "NodeClaim")),
+    ]
+    ledger = Ledger(config.commitments.stale_after.instances)
+    ledger.sync(claims, time.time())
+    activity = ledger.activity(time.time())
     scrape = read_scrape(metrics) if metrics else None
-    usage = _usage(config, scrape, now, live=cluster is not None)
+    config, usage = (
+        _usage(config, scrape, activity, live=cluster is not None) if commitments else (config, None)
+    )
+    wants_cover = any(COVER_CPU in dict(pool.annotations) for pool in pools.values())
     observed = Observed(
-        now,
+        time.time(),
         list(pools.values()),
         {o.name: o for o in overlays},
         usage,
-        ledger.activity(now),
+        activity,
         [item for item in unreadable if item.name not in pools],
+        _daemons(cluster, documents) if wants_cover else (),
     )
-    return Inputs(
-        catalog, documents, manifests, scrape, observed, plan(config, catalog, observed, ALREADY_WAITED)
-    )
+    planned = plan(config, catalog, observed, ALREADY_WAITED)
+    for name, cover in planned.covers.items():
+        manifests[name] = {**manifests.get(name, {}), **cover.manifest()}
+    return Inputs(config, catalog, documents, manifests, scrape, observed, planned)
+
+
+def require_commitments(inputs: Inputs, metrics: str | None) -> None:
+    if metrics and inputs.observed.usage is None:
+        raise InputError(f"{metrics}: no Lumina series in it. Save Lumina's /metrics page.")
 
 
 def _stored(cluster: "Cluster") -> tuple[list[Json], list[Json], list[Json]]:
@@ -103,12 +143,26 @@ def _stored(cluster: "Cluster") -> tuple[list[Json], list[Json], list[Json]]:
         return pools, overlays, []
 
 
-def _usage(config: Config, scrape: Scrape | None, now: float, live: bool) -> Usage | None:
+def _daemons(cluster: "Cluster | None", documents: list[Document]) -> list[Workload]:
+    daemons = [parsed(document, parse_daemon) for document in of_kind(documents, "DaemonSet")]
+    if cluster:
+        from veneer.clients.kubernetes import DAEMONSETS, ApiError
+
+        try:
+            daemons += read_all(cluster.list(DAEMONSETS), parse_daemon)[0]
+        except ApiError as error:
+            click.echo(f"warning: DaemonSets that would rule out cover are not seen: {error}", err=True)
+    return daemons
+
+
+def _usage(
+    config: Config, scrape: Scrape | None, activity: Activity, live: bool
+) -> tuple[Config, Usage | None]:
     if scrape is not None:
-        return usage_in(scrape, config, now) if has_series(scrape) else None
+        return config, usage_in(scrape, config, time.time()) if has_series(scrape) else None
     # Offline, the default URL is no reason to touch the network.
-    if not (
-        config.has_aws and config.reads_commitments and (live or "prometheus_url" in config.model_fields_set)
-    ):
-        return None
-    return sources.connect(config).read()
+    asked = live or "prometheus_url" in config.model_fields_set or config.commitments.source != "lumina"
+    if not (config.has_aws and config.reads_commitments and asked):
+        return config, None
+    source = sources.connect(config)
+    return source.config, source.read(activity.instance_ids)

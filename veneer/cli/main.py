@@ -7,7 +7,18 @@ import click
 from veneer import __version__
 from veneer.cli.options import run
 
-COMMANDS = ("check", "fix", "plan", "explain", "status", "doctor", "cleanup", "reconciler")
+COMMANDS = (
+    "check",
+    "fix",
+    "explain",
+    "plan",
+    "status",
+    "doctor",
+    "pause",
+    "resume",
+    "cleanup",
+    "reconciler",
+)
 
 
 class _LazyGroup(click.Group):

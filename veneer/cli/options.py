@@ -20,11 +20,15 @@ config_option = click.option(
 )
 
 
+kubeconfig_option = click.option(
+    "--kubeconfig", metavar="FILE", help="Default: as kubectl, or the pod's account."
+)
+
+
 def cluster_options(command: F) -> F:
-    kubeconfig = click.option(
-        "--kubeconfig", metavar="FILE", help="Default: as kubectl, or the pod's account."
+    return kubeconfig_option(
+        click.option("--context", metavar="NAME", help="The kubeconfig's context.")(command)
     )
-    return kubeconfig(click.option("--context", metavar="NAME", help="The kubeconfig's context.")(command))
 
 
 def output_option(*formats: str) -> Callable[[F], F]:
@@ -32,7 +36,7 @@ def output_option(*formats: str) -> Callable[[F], F]:
 
 
 def run(command: click.Command) -> None:
-    """Run a command, and show an error as one line. Exit code 1 is a verdict, so a failure to give one is 2."""
+    """Run a command, and show an error as one line. Exit code 1 is a verdict, so a failure is 2."""
     try:
         try:
             command()

@@ -7,16 +7,27 @@ from collections.abc import Iterator
 import click
 import yaml
 
-from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option
+from veneer.cli.inputs import (
+    Inputs,
+    cluster_flag,
+    connect,
+    gather,
+    metrics_option,
+    require_commitments,
+    settings,
+)
 from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.cli.render import print_table
 from veneer.config import Config
 from veneer.errors import InputError
-from veneer.files.settings import load_config
-from veneer.reconciler.diff import diff
+from veneer.reconciler.diff import diff, diff_pools
+from veneer.savings import planner
 from veneer.savings.commitments.usage import COMPUTE
-from veneer.savings.steering.overlays import REASON, name_of
-from veneer.text import printable
+from veneer.savings.steering import pricing_pass
+from veneer.savings.steering.choices import ALREADY_WAITED
+from veneer.savings.steering.marks import COVER, REASON, TYPE
+from veneer.savings.steering.overlays import name_of
+from veneer.text import count, printable
 from veneer.times import format_duration
 
 
@@ -36,31 +47,64 @@ def plan(
     kubeconfig: str | None,
     context: str | None,
 ) -> None:
-    """Show the overlays that should exist, and why. Writes nothing.
+    """Show the overlays and cover pools that should exist, and why. Writes nothing.
 
     PATH holds NodePools, and NodeOverlays that count as already present.
     """
-    config = load_config(config_path)
-    inputs = gather(config, paths, metrics, connect(kubeconfig, context) if live else None)
+    cluster = connect(kubeconfig, context) if live else None
+    inputs = gather(settings(config_path, cluster), paths, metrics, cluster)
+    require_commitments(inputs, metrics)
     observed = inputs.observed
     if not (live or observed.usage or observed.pools or observed.overlays):
         raise InputError(
             "Nothing to plan from. Give a PATH with NodePools, --metrics with Lumina's, or --cluster."
         )
+    inputs = _with_preview(inputs)
     if output == "table":
         compared = live or bool(observed.overlays)
         columns = ["OVERLAY", "EXISTS", *(["CHANGE"] if compared else []), "WEIGHT", "ADJUST", "REASON"]
-        print_table("", columns, ([row[column] for column in columns] for row in _rows(inputs, config)))
-    else:
-        items = [overlay.manifest() for _, overlay in sorted(inputs.plan.overlays.items())]
-        listing = {"apiVersion": "v1", "kind": "List", "items": items}
-        click.echo(
-            json.dumps(listing, indent=2) if output == "json" else yaml.safe_dump(listing, sort_keys=False)
+        print_table(
+            "", columns, ([row[column] for column in columns] for row in _rows(inputs, inputs.config))
         )
-    for message in _warnings(inputs):
-        click.echo(f"warning: {printable(message)}", err=True)
+        if covers := list(_cover_rows(inputs)):
+            print_table("", ["COVER POOL", "CHANGE", "FOR", "STATE", "LIMIT", "REASON"], covers)
+    else:
+        items = [each.manifest() for _, each in sorted(inputs.plan.overlays.items())]
+        items += [each.manifest() for _, each in sorted(inputs.plan.covers.items())]
+        # Through JSON, so that YAML writes no aliases for what cover pools share.
+        listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": items}, indent=2, default=str)
+        click.echo(listing if output == "json" else yaml.safe_dump(json.loads(listing), sort_keys=False))
+    for message in _remarks(inputs):
+        click.echo(printable(message), err=True)
     if observed.usage and observed.usage.error:
         sys.exit(1)
+
+
+def _with_preview(inputs: Inputs) -> Inputs:
+    """Adds what `cover.enabled` would bring."""
+    config, real = inputs.config, inputs.plan
+    if config.cover.enabled or not any(problem.reason == "NoCover" for problem in real.problems):
+        return inputs
+    enabled = config.model_copy(update={"cover": config.cover.model_copy(update={"enabled": True})})
+    preview = planner.plan(enabled, inputs.catalog, inputs.observed, ALREADY_WAITED)
+    covers = {
+        name: c._replace(reason=f"a preview, until cover.enabled is set: {c.reason}")
+        for name, c in preview.covers.items()
+    }
+    discounts = {name: o for name, o in preview.overlays.items() if o.labels.get(TYPE) == COVER}
+    problems = list(dict.fromkeys(real.problems + preview.problems))
+    return inputs._replace(
+        plan=real._replace(covers=covers, overlays=real.overlays | discounts, problems=problems)
+    )
+
+
+def _cover_rows(inputs: Inputs) -> Iterator[list[str]]:
+    writes = {write.cover.name: write for write in diff_pools(inputs.plan.covers, inputs.observed.pools)}
+    for name, cover in sorted(
+        {**{n: write.cover for n, write in writes.items()}, **inputs.plan.covers}.items()
+    ):
+        change = writes[name].operation if name in writes else "-"
+        yield [name, change, str(cover.scope or "-"), cover.state, count(cover.limit, "vCPU"), cover.reason]
 
 
 def _rows(inputs: Inputs, config: Config) -> Iterator[dict[str, str]]:
@@ -84,15 +128,20 @@ def _rows(inputs: Inputs, config: Config) -> Iterator[dict[str, str]]:
             "WEIGHT": str(overlay.weight) if overlay else "-",
             "ADJUST": overlay.price_adjustment if overlay else "-",
             "REASON": reasons.get(name)
-            or (overlay.annotations[REASON] if overlay else "nothing asks for it"),
+            or (overlay.annotations.get(REASON, "") if overlay else "nothing asks for it"),
         }
 
 
-def _warnings(inputs: Inputs) -> Iterator[str]:
+def _remarks(inputs: Inputs) -> Iterator[str]:
     usage = inputs.observed.usage
     if usage is None:
-        yield "commitments were not read. Set aws.accountId and aws.region, and prometheusUrl or --metrics."
+        advice = "Set aws.accountId and aws.region, and prometheusUrl or --metrics."
+        yield f"warning: commitments were not read. {advice}"
     else:
-        yield from usage.doubts(inputs.observed.now)
+        yield from (f"warning: {text}" for text in (*usage.doubts(inputs.observed.now), *usage.notes))
     for subject, _, message in inputs.plan.problems:
-        yield f"{subject.kind} {subject.name}: {message}" if subject else message
+        yield f"warning: {subject.kind} {subject.name}: {message}" if subject else f"warning: {message}"
+    pools, overlays = len(inputs.pools_afterwards), inputs.overlays_afterwards
+    text, too_long = pricing_pass.estimate(pools, overlays, inputs.config)
+    if pricing_pass.seconds(pools, len(overlays)) >= 1:
+        yield f"{'warning' if too_long else 'note'}: {text}"

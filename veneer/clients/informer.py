@@ -118,4 +118,6 @@ class Informer(Generic[T]):
 
 
 def _identity(raw: Json) -> tuple[str, int]:
-    return raw["metadata"].get("name", ""), int(raw["metadata"]["resourceVersion"])
+    metadata = raw["metadata"]
+    name = "/".join(filter(None, (metadata.get("namespace"), metadata.get("name"))))
+    return name, int(metadata["resourceVersion"])

@@ -19,6 +19,7 @@ from veneer.text import clip
 
 TIMEOUT = 10.0
 _PAGE = 500
+_USUAL_KUBECONFIG = "~/.kube/config"
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
@@ -41,13 +42,16 @@ NODECLAIMS = Resource("karpenter.sh/v1", "nodeclaims")
 NODEOVERLAYS = Resource("karpenter.sh/v1alpha1", "nodeoverlays")
 LEASES = Resource("coordination.k8s.io/v1", "leases")
 EVENTS = Resource("v1", "events")
+PODS = Resource("v1", "pods")
+CONFIGMAPS = Resource("v1", "configmaps")
+DAEMONSETS = Resource("apps/v1", "daemonsets")
 DEPLOYMENTS = Resource("apps/v1", "deployments")
 MUTATING_HOOKS = Resource("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations")
 VALIDATING_HOOKS = Resource("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations")
 
 _MISSING_CRD = {
     NODEOVERLAYS: "The NodeOverlay CRD is not installed. "
-    "Install Karpenter 1.7 or newer, and turn on its NodeOverlay feature gate.",
+    "Install Karpenter 1.9 or newer, and turn on its NodeOverlay feature gate.",
     NODEPOOLS: "The NodePool CRD (karpenter.sh/v1) is not installed. Install Karpenter 1.0 or newer.",
     NODECLAIMS: "The NodeClaim CRD (karpenter.sh/v1) is not installed. Install Karpenter 1.0 or newer.",
 }
@@ -198,23 +202,40 @@ def _refusal(status: int, data: bytes) -> ApiError:
     return ApiError(status, message)
 
 
+def context_names(kubeconfig: str | None) -> list[str]:
+    path = kubeconfig or os.environ.get("KUBECONFIG") or _USUAL_KUBECONFIG
+    with _using(f"kubeconfig {path}"):
+        if not (names := [str(context["name"]) for context in _merged(path)["contexts"]]):
+            raise ValueError("it has no context")
+        return names
+
+
 def _load(settings: Any, kubeconfig: str | None, context: str | None) -> str:
     """Fill in the credentials, and return their namespace."""
     path = kubeconfig or os.environ.get("KUBECONFIG")
-    try:
-        if not path and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
+    if not path and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
+        with _using("the service account"):
             config.load_incluster_config(settings)
             return _POD_NAMESPACE.read_text().strip()
-        path = path or "~/.kube/config"
-        merged = config.kube_config.KubeConfigMerger(path)
-        if merged.config is None:
-            raise FileNotFoundError("no such file, or it is empty")
-        loader = config.kube_config.KubeConfigLoader(merged.config, context, config_base_path=None)
+    path = path or _USUAL_KUBECONFIG
+    with _using(f"kubeconfig {path}"):
+        loader = config.kube_config.KubeConfigLoader(_merged(path), context, config_base_path=None)
         loader.load_and_set(settings)
         return str(loader.current_context["context"].get("namespace") or "default")
+
+
+def _merged(path: str) -> Any:
+    if (merged := config.kube_config.KubeConfigMerger(path).config) is None:
+        raise FileNotFoundError("no such file, or it is empty")
+    return merged
+
+
+@contextmanager
+def _using(credentials: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # noqa: BLE001 - the loader lets YAML, type and file errors through
         cause = clip(str(error).splitlines()[0] if str(error) else type(error).__name__, 160).rstrip(".")
         raise InputError(
-            f"Can't use {'kubeconfig ' + path if path else 'the service account'}: {cause}. "
-            "Pass a working one with --kubeconfig, and --context."
+            f"Can't use {credentials}: {cause}. Pass a working one with --kubeconfig, and --context."
         ) from None

@@ -19,6 +19,7 @@ from veneer.errors import InputError, UnavailableError
 from veneer.text import clip
 
 _Signer = Callable[[requests.PreparedRequest], requests.PreparedRequest]
+_HARMLESS = re.compile(r"PromQL (info|warning)|deprecat|might not be a counter", re.IGNORECASE)
 _REMEDIES = {
     401: " Check the credentials under `prometheus`.",
     403: " Check the credentials under `prometheus`.",
@@ -55,13 +56,15 @@ class PrometheusClient:
             timeout=settings.timeout,
         )
 
-    def selector(self, labels: Mapping[str, str] | None = None) -> str:
-        """Braces that hold these labels and the configured selector."""
+    def selector(self, labels: Mapping[str, str] | None = None, matcher: str = "") -> str:
+        """Braces that hold these labels, a matcher, and the configured selector."""
         extra = self._settings.selector
         pairs = [*(labels or {}).items(), *(extra.items() if isinstance(extra, dict) else ())]
         # A JSON string is a PromQL string.
         matchers = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in pairs]
-        return "{" + ",".join([*matchers, extra] if extra and isinstance(extra, str) else matchers) + "}"
+        return (
+            "{" + ",".join(filter(None, [*matchers, matcher, extra if isinstance(extra, str) else ""])) + "}"
+        )
 
     def query(self, promql: str, at: float | None = None) -> list[Series]:
         # A socket timeout restarts with every byte, so the deadline needs a thread to walk away from.
@@ -121,8 +124,10 @@ def _require_whole_answer(response: requests.Response, **_: object) -> None:
         raise UnavailableError(
             "the answer is not Prometheus's; a login page? Check prometheusUrl and credentials."
         )
-    if body.get("warnings") or body.get("isPartial"):
-        raise UnavailableError(f"the answer is partial: {clip(str(body.get('warnings', 'isPartial')), 160)}")
+    # Thanos, Mimir and remote read report a store that failed as a warning, each in words of its own.
+    lost = [text for text in map(str, body.get("warnings") or ()) if not _HARMLESS.search(text)]
+    if lost or body.get("isPartial"):
+        raise UnavailableError(f"the answer is partial: {clip('; '.join(lost) or 'isPartial', 160)}")
 
 
 def _read_secret(path: str) -> str:

@@ -75,7 +75,8 @@ class Config(Section):
 
     @property
     def has_aws(self) -> bool:
-        return bool(self.aws.account_id and self.aws.region)
+        """Whether the account and the region are known, or can be learned from AWS."""
+        return self.commitments.source == "aws" or bool(self.aws.account_id and self.aws.region)
 
     def require_aws(self) -> None:
         if not self.has_aws:

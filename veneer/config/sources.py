@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from veneer.config.section import Duration, Section, Word, defaults, matching
+from veneer.config.section import Duration, Names, Section, Word, defaults, matching
 
 _LABEL_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _MATCHER = rf"""\s*{_LABEL_NAME}\s*(=|!=|=~|!~)\s*("([^"\\\n]|\\.)*"|'([^'\\\n]|\\.)*')\s*"""
@@ -61,8 +61,30 @@ _AccountId = Annotated[
 ]
 
 
+_Region = Annotated[str, matching(r"[a-z]+(-[a-z]+)+-[0-9]+", "a region, such as us-west-2"), Word]
+_Age = Annotated[Duration, Field(gt=0)]
+
+
+class Account(Section):
+    role_arn: Annotated[str, matching(r"arn:aws[-a-z]*:iam::[0-9]{12}:role/\S+", "an IAM role's ARN")]
+    external_id: str = Field(default="", repr=False)
+
+
+class StaleAfter(Section):
+    """Each is a little over the period at which Lumina refreshes it by default."""
+
+    savings_plans: _Age = 65 * 60
+    reserved_instances: _Age = 65 * 60
+    instances: _Age = 15 * 60
+
+
 class Commitments(Section):
-    source: Annotated[Literal["lumina"], Word] = "lumina"  # a folder in veneer/sources
+    source: Annotated[Literal["lumina", "aws"], Word] = "lumina"  # a folder in veneer/sources
+    stale_after: StaleAfter = defaults()
+    accounts: tuple[Account, ...] = ()
+    regions: Annotated[tuple[_Region, ...], Names] = ()
+    unseen_dollars: float = Field(default=0, ge=0, allow_inf_nan=False)
+    cost_explorer: bool = False
 
 
 class BasicAuth(Section):
@@ -95,5 +117,5 @@ class Prometheus(Section):
 
 class Aws(Section):
     account_id: _AccountId = ""
-    region: Annotated[str, matching(r"[a-z]+(-[a-z]+)+-[0-9]+", "a region, such as us-west-2"), Word] = ""
+    region: _Region = ""
     include_linked_accounts: bool = False

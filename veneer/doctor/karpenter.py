@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from veneer.clients.kubernetes import DEPLOYMENTS, NODEOVERLAYS, ApiError, Cluster, Resource
 from veneer.diagnosis import Result
+from veneer.karpenter.fields import Json
 from veneer.karpenter.unreadable import read_overlay
 from veneer.reconciler.verdicts import GATE_PATIENCE, GATE_REMEDY
 from veneer.text import count
+
+_OLDEST = (1, 9)
 
 
 def check_crds(cluster: Cluster, resources: Sequence[Resource]) -> Iterator[Result]:
@@ -40,12 +43,30 @@ def check_feature_gate(cluster: Cluster, now: float) -> Result:
     )
 
 
-def _gate_in_deployment(cluster: Cluster) -> bool | None:
+def check_version(cluster: Cluster) -> Iterator[Result]:
+    """Says nothing where Karpenter's Deployment is out of sight, as in Auto Mode."""
+    for deployment in _deployments(cluster):
+        images = [each["image"] for each in deployment["spec"]["template"]["spec"]["containers"]]
+        tags = [image.partition("@")[0].rpartition(":")[2] for image in images if "karpenter" in image]
+        versions = [*tags, deployment["metadata"].get("labels", {}).get("app.kubernetes.io/version", "")]
+        if found := next(filter(None, (re.match(r"v?([0-9]+)\.([0-9]+)", text) for text in versions)), None):
+            version = f"Karpenter is {found[1]}.{found[2]}"
+            if (int(found[1]), int(found[2])) >= _OLDEST:
+                yield Result("karpenter", "ok", f"{version}.")
+            else:
+                harm = "Before 1.9, a deep discount can leave a pool of spot and on-demand nothing to launch"
+                yield Result("karpenter", "failed", f"{version}. {harm}. Upgrade to 1.9 or newer.")
+
+
+def _deployments(cluster: Cluster) -> list[Json]:
     try:
-        deployments = list(cluster.list(DEPLOYMENTS, labelSelector="app.kubernetes.io/name=karpenter"))
+        return list(cluster.list(DEPLOYMENTS, labelSelector="app.kubernetes.io/name=karpenter"))
     except ApiError:
-        return None
-    for deployment in deployments:
+        return []
+
+
+def _gate_in_deployment(cluster: Cluster) -> bool | None:
+    for deployment in _deployments(cluster):
         for container in deployment["spec"]["template"]["spec"]["containers"]:
             # The last of a repeated variable counts, and the flag beats them all.
             gates = [v.get("value") for v in container.get("env", ()) if v["name"] == "FEATURE_GATES"]

@@ -39,4 +39,4 @@ def check_commitments(config: Config) -> Iterator[Result]:
     try:
         yield from sources.connect(config).check()
     except VeneerError as error:
-        yield Result("prometheus", "failed", str(error))
+        yield Result("aws" if config.commitments.source == "aws" else "prometheus", "failed", str(error))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from veneer.explain import packing_notes, price_notes
 from veneer.explain.explanation import Explanation
 from veneer.karpenter.reach import unknown_names
-from veneer.savings.steering.overlays import DISABLED
+from veneer.savings.steering.marks import DISABLED
 from veneer.scheduling.allocatable import MODELLED
 from veneer.scheduling.selection import FLEET_LIMIT
 from veneer.text import count, some

@@ -8,7 +8,9 @@ from veneer.explain.wording import dollars
 from veneer.karpenter.labels import SPOT, TYPE
 from veneer.karpenter.overlay import Overlay
 from veneer.savings.commitments.usage import COMPUTE, Kind, Target
-from veneer.savings.steering.overlays import NUMBER, is_composed, target_of
+from veneer.savings.steering.marks import NUMBER
+from veneer.savings.steering.overlays import target_of
+from veneer.savings.steering.preferred import is_composed
 from veneer.scheduling.repricing import Offering, Repricing
 from veneer.text import count, some
 

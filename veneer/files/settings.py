@@ -16,7 +16,7 @@ from veneer.files.source import read_source
 from veneer.text import did_you_mean, nearest, quote
 
 DEFAULT_PATH = Path("/etc/veneer/config.yaml")
-_SECRET = re.compile(r"password$|headers|basicAuth$|prometheus$")
+_SECRET = re.compile(r"password$|externalId$|headers|basicAuth$|prometheus$")
 
 
 def load_config(path: str | None, flags: Mapping[str, object] | None = None) -> Config:
@@ -53,7 +53,7 @@ def keys(section: type[Section] = Config, prefix: str = "") -> Iterator[tuple[st
 
 def variables() -> dict[str, str]:
     """Variable names to keys, as in VENEER_AWS_ACCOUNT_ID. The Go Veneer wrote OVERLAY for `overlays`."""
-    structured = ("prometheus.headers", "guardrails.exempt", "catalog.extraFiles")
+    structured = ("prometheus.headers", "guardrails.exempt", "catalog.extraFiles", "commitments.accounts")
     return {
         "VENEER_" + re.sub(r"\.|(?<![A-Z])(?=[A-Z])", "_", key.replace("overlays.", "overlay.")).upper(): key
         for key, _ in keys()

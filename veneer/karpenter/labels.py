@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 OUR_DOMAIN = "veneer.io/"
+MANAGED_BY = "app.kubernetes.io/managed-by"
+SOURCE_POOL = "veneer.io/source-nodepool"
 NODEPOOL = "karpenter.sh/nodepool"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"

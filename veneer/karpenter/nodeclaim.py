@@ -18,6 +18,12 @@ class NodeClaim(NamedTuple):
     instance_id: str = ""
     doomed: float | None = None  # when Karpenter decided to disrupt it, or it was deleted
     disruption: str = ""  # Karpenter's reason: Underutilized, Drifted or Empty
+    node: str = ""
+
+    @property
+    def leaving(self) -> float | None:
+        """Since when it is known that this node will go."""
+        return self.doomed or self.terminated
 
 
 def parse_nodeclaim(raw: Json) -> NodeClaim:
@@ -27,7 +33,7 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         kind: parse_timestamp(condition.get("lastTransitionTime")) for kind, condition in holding.items()
     }
     return NodeClaim(
-        metadata.get("uid", ""),
+        metadata.get("uid") or metadata.get("name", ""),
         labels.get(INSTANCE_TYPE, ""),
         labels.get(CAPACITY_TYPE, ""),
         labels.get(ZONE, ""),
@@ -38,4 +44,5 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         field(raw, "status.providerID", str).rpartition("/")[2],
         since.get("DisruptionReason") or parse_timestamp(metadata.get("deletionTimestamp")),
         str(holding.get("DisruptionReason", {}).get("reason", "")),
+        field(raw, "status.nodeName", str),
     )

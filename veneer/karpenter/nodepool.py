@@ -1,15 +1,33 @@
 """What Veneer reads from a NodePool."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from veneer.karpenter.fields import Json, SchemaError, string_map, typed
-from veneer.karpenter.labels import OUR_DOMAIN, Provider, provider_of
+from veneer.karpenter.labels import MANAGED_BY, OUR_DOMAIN, SOURCE_POOL, Provider, provider_of
+from veneer.karpenter.quantities import CPU, ONE, parse_resources
 from veneer.karpenter.requirements import Requirement, label_requirement, parse_requirements
+from veneer.times import parse_timestamp
 
 API_VERSION = "karpenter.sh/v1"
 REQUIREMENTS_PATH = "spec.template.spec.requirements"
 
 Pairs = tuple[tuple[str, str], ...]
+
+
+class Spec(dict[str, Any]):
+    """A pool's `spec` as it was given. Nothing changes it, so a pool can be a cache's key."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return 0
+
+
+class Managed(NamedTuple):
+    """What only a cover pool, which Veneer writes, has."""
+
+    parent: str
+    version: str = ""
+    cpu: int = 0  # the vCPUs that Karpenter counts against its limit
+    created: float = 0
 
 
 class NodePool(NamedTuple):
@@ -24,6 +42,8 @@ class NodePool(NamedTuple):
     deleting: bool
     static: bool = False  # it keeps a fixed number of nodes
     consolidates: bool = True  # Karpenter may replace its nodes with cheaper ones
+    spec: Spec = Spec()
+    managed: Managed | None = None
 
     def path(self, index: int) -> str:
         """The field that `requirements[index]` came from."""
@@ -33,7 +53,13 @@ class NodePool(NamedTuple):
 
     def with_requirements(self, added: tuple[Requirement, ...]) -> "NodePool":
         listed = self.listed + added
-        return self._replace(listed=listed, requirements=listed + self.requirements[len(self.listed) :])
+        pool = self._replace(listed=listed, requirements=listed + self.requirements[len(self.listed) :])
+        if not (added and self.spec):
+            return pool
+        template = self.spec["template"]
+        raw = [*(template["spec"].get("requirements") or ()), *(each.manifest() for each in added)]
+        template = {**template, "spec": {**template["spec"], "requirements": raw}}
+        return pool._replace(spec=Spec(self.spec, template=template))
 
 
 def parse_nodepool(raw: Json) -> NodePool:
@@ -64,6 +90,19 @@ def parse_nodepool(raw: Json) -> NodePool:
         metadata.get("deletionTimestamp") is not None,
         static,
         not (static or holds),
+        Spec(outer),
+        _managed(raw, metadata) if metadata.get("labels") else None,
+    )
+
+
+def _managed(raw: Json, metadata: Json) -> Managed | None:
+    labels = typed(metadata["labels"], dict, "metadata.labels")
+    if labels.get(MANAGED_BY) != "veneer" or not labels.get(SOURCE_POOL):
+        return None
+    in_use = parse_resources(typed(raw.get("status"), dict, "status").get("resources"), "status.resources")
+    created = parse_timestamp(metadata.get("creationTimestamp")) or 0
+    return Managed(
+        str(labels[SOURCE_POOL]), str(metadata.get("resourceVersion", "")), in_use.get(CPU, 0) // ONE, created
     )
 
 

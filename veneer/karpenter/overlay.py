@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.fields import Json, SchemaError, field, mappings, string_map, typed
-from veneer.karpenter.labels import CAPACITY_TYPE, NODEPOOL, OS, OUR_DOMAIN, ZONE
+from veneer.karpenter.labels import CAPACITY_TYPE, MANAGED_BY, NODEPOOL, OS, OUR_DOMAIN, ZONE
 from veneer.karpenter.nodepool import API_VERSION as NODEPOOL_API_VERSION
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.requirements import (
@@ -20,7 +20,6 @@ from veneer.karpenter.typeset import TypeSet
 from veneer.times import parse_timestamp
 
 API_VERSION = "karpenter.sh/v1alpha1"
-MANAGED_BY = "app.kubernetes.io/managed-by"
 
 
 class Owner(NamedTuple):

@@ -16,7 +16,7 @@ _PER_VCPU = 0.035
 _PER_GIB = 0.004
 _PER_ACCELERATOR = 1.0
 _ARM64_SHARE = 0.8
-_SPOT_SHARE = 0.35
+SPOT_SHARE = 0.35
 
 
 class Price(NamedTuple):
@@ -60,4 +60,4 @@ def estimate_prices(catalog: Catalog) -> Iterator[Price]:
     for instance in catalog.types:
         dollars = estimate(instance)
         yield Price(instance.name, ON_DEMAND, ANY_ZONE, dollars, estimated=True)
-        yield Price(instance.name, SPOT, ANY_ZONE, dollars * _SPOT_SHARE, estimated=True)
+        yield Price(instance.name, SPOT, ANY_ZONE, dollars * SPOT_SHARE, estimated=True)

@@ -25,16 +25,19 @@ _API_VERSIONS = {"NodePool": nodepool.API_VERSION, "NodeOverlay": overlay.API_VE
 
 
 class EventSender:
-    def __init__(self, cluster: Cluster, may_write: Callable[[], bool]) -> None:
+    def __init__(
+        self, cluster: Cluster, may_write: Callable[[], bool], clock: Callable[[], float] = time.time
+    ) -> None:
+        self._clock = clock
         self._cluster = cluster
         self._may_write = may_write
         self._queue: deque[tuple[Subject, str, str, float, bool]] = deque(maxlen=_BACKLOG)
 
     def change(self, subject: Subject, reason: str, message: str) -> None:
-        self._queue.append((subject, reason, message, time.time(), False))
+        self._queue.append((subject, reason, message, self._clock(), False))
 
     def problem(self, subject: Subject, reason: str, message: str) -> None:
-        self._queue.appendleft((subject, reason, message, time.time(), True))
+        self._queue.appendleft((subject, reason, message, self._clock(), True))
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(_PAUSE):

@@ -1,5 +1,6 @@
 """One pass: observe, plan, apply the difference, report. And the loop that repeats it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -12,11 +13,11 @@ from veneer.karpenter.catalog import Catalog
 from veneer.policy.engine import Policy
 from veneer.reconciler import verdicts
 from veneer.reconciler.apply import Applier
-from veneer.reconciler.diff import diff
+from veneer.reconciler.diff import all_writes
 from veneer.reconciler.events import EventSender
 from veneer.reconciler.metrics import Metrics
-from veneer.reconciler.observer import Observer
-from veneer.reconciler.report import STALE_DATA, Reporter, write_problems
+from veneer.reconciler.observer import Clock, Observer
+from veneer.reconciler.report import Reporter, stale_data, write_problems
 from veneer.savings.planner import Observed, Plan, plan
 from veneer.savings.steering.choices import Memory
 from veneer.savings.steering.problems import Problem
@@ -29,16 +30,24 @@ _STUCK_AFTER = 60.0  # beyond the interval
 
 class Reconciler:
     def __init__(
-        self, config: Config, catalog: Catalog, cluster: Cluster, leading: Callable[[], bool]
+        self,
+        config: Config,
+        catalog: Catalog,
+        cluster: Cluster,
+        leading: Callable[[], bool],
+        clock: Clock = time.time,
     ) -> None:
         self.metrics = Metrics(config)
         source = sources.connect(config, self.metrics.record_query) if config.reads_commitments else None
-        self.observer = Observer(cluster, source, config.reconcile_interval)
-        self.events = EventSender(cluster, leading)
+        config = source.config if source else config
+        self.observer = Observer(cluster, source, config, clock)
+        self.events = EventSender(cluster, leading, clock)
+        self._clock = clock
+        self._valid_until = math.inf
         self._config = config
         self._catalog = catalog
         self._leading = leading
-        self._applier = Applier(cluster, self.observer.overlays)
+        self._applier = Applier(cluster, self.observer.overlays, self.observer.pools)
         self._reporter = Reporter(config, self.events)
         self._audit = lru_cache(maxsize=4096)(Policy(config, catalog).audit)
         self._memory = Memory()
@@ -59,14 +68,15 @@ class Reconciler:
             if not unfinished and not stop.wait(_BETWEEN_PASSES):
                 retries = [failure.retry_at - self._heartbeat for failure in self._applier.failures.values()]
                 soonest = max(0.25, min(retries)) if retries else float("inf")
-                self.observer.changed.wait(min(soonest, self._config.reconcile_interval))
+                due = max(0, self._valid_until - self._clock())
+                self.observer.changed.wait(min(soonest, due, self._config.reconcile_interval))
 
     def reconcile(self, stop: threading.Event) -> bool:
         """Returns whether writes remain. A standby plans too, to keep its timers warm."""
         started = time.monotonic()
         observed = self.observer.observe()
         planned = plan(self._config, self._catalog, observed, self._memory)
-        self._memory = planned.memory
+        self._memory, self._valid_until = planned.memory, planned.valid_until
         self.metrics.leader.set(leading := self._leading())
         if not leading:
             # Only what is stored says what the leader decided.
@@ -74,13 +84,14 @@ class Reconciler:
             self._show(observed, planned)
             return False
 
+        writes = all_writes(planned, observed, self._config)
         writing_since = time.monotonic()
 
         def may_continue() -> bool:
             allowed = _URGENT_SLICE if self.observer.urgent.is_set() else _SLICE
             return self._leading() and not stop.is_set() and time.monotonic() - writing_since < allowed
 
-        applied = self._applier.apply(diff(planned.overlays, observed.overlays), may_continue)
+        applied = self._applier.apply(writes, may_continue)
         self._reporter.changes(applied.done, planned.decisions)
         self.metrics.record_writes(applied)
         self.metrics.record_decisions(planned.decisions)
@@ -97,7 +108,7 @@ class Reconciler:
         usage = observed.usage
         stale = usage and not usage.error and usage.doubts(observed.now)
         return [
-            *([STALE_DATA] if stale else []),
+            *([stale_data(usage.source)] if usage and stale else []),
             *planned.problems,
             *write_problems(self._applier.failures.values()),
             *self._reporter.decision_problems(planned.decisions, uids),
@@ -112,8 +123,14 @@ class Reconciler:
         self.metrics.unevaluated.set(len(unevaluated))
         self.metrics.show_overlays(overlays)
         self.metrics.show_violations(
-            {(pool.name, rule): types for pool in observed.pools for rule, types in self._audit(pool).items()}
+            {
+                (pool.name, rule): types
+                for pool in observed.pools
+                if not pool.managed
+                for rule, types in self._audit(pool).items()
+            }
         )
         if observed.usage and planned.adjusted:
-            self.metrics.usage.show(observed.usage, planned.adjusted, observed.now)
+            self.metrics.usage.show(observed.usage, planned.adjusted, self._config.aws.region, observed.now)
+        self.metrics.steering.show(planned, observed, self.observer.requested, self._config)
         return verdicts.problems(rejected, unevaluated)

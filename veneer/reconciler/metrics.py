@@ -9,14 +9,16 @@ from veneer import __version__
 from veneer.config import Config
 from veneer.karpenter.overlay import Overlay
 from veneer.reconciler.apply import Applied
+from veneer.reconciler.diff import Write
 from veneer.reconciler.gauges import Instruments, Values
+from veneer.reconciler.steering_metrics import SteeringMetrics
 from veneer.reconciler.usage_metrics import UsageMetrics
 from veneer.savings.commitments.usage import Kind
+from veneer.savings.steering import marks
 from veneer.savings.steering.decisions import Decision
 from veneer.savings.steering.overlays import target_of
 
-_PREFERENCE = "preference"
-_CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), _PREFERENCE)
+_CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), marks.PREFERENCE, marks.COVER)
 _ERROR_TYPES = {400: "validation", 422: "validation", 404: "not_found"}
 
 
@@ -26,7 +28,8 @@ class Metrics:
         ProcessCollector(registry=registry)
         make = Instruments(registry)
         gauge, gauges, counter = make.gauge, make.gauges, make.counter
-        self.usage = UsageMetrics(make, config)
+        self.usage = UsageMetrics(make)
+        self.steering = SteeringMetrics(make)
         self._duration = Histogram(
             "veneer_reconciliation_duration_seconds",
             "Duration of a pass.",
@@ -79,7 +82,8 @@ class Metrics:
 
     def record_writes(self, applied: Applied) -> None:
         for write in applied.done:
-            self._writes.labels(write.operation, _capacity_type(write.overlay)).inc()
+            kind = _capacity_type(write.overlay) if isinstance(write, Write) else "cover_pool"
+            self._writes.labels(write.operation, kind).inc()
         for failure in applied.failed:
             self._write_errors.labels(failure.write.operation, _ERROR_TYPES.get(failure.status, "api")).inc()
 
@@ -92,4 +96,8 @@ class Metrics:
 
 
 def _capacity_type(overlay: Overlay) -> str:
-    return target.kind.replace("-", "_") if (target := target_of(overlay)) else _PREFERENCE
+    if target := target_of(overlay):
+        return target.kind.replace("-", "_")
+    return (
+        kind if (kind := overlay.labels.get(marks.TYPE)) in (marks.COVER, marks.RECORD) else marks.PREFERENCE
+    )

@@ -1,33 +1,27 @@
 """Tells the user of each change and each problem once, in the log and as an Event."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from veneer.config import Config
 from veneer.reconciler.apply import Failure
-from veneer.reconciler.diff import Write
+from veneer.reconciler.diff import PoolWrite, Write
 from veneer.reconciler.events import EventSender
 from veneer.savings.steering.decisions import Decision
-from veneer.savings.steering.overlays import REASON, is_composed, name_of, target_of
+from veneer.savings.steering.marks import REASON
+from veneer.savings.steering.overlays import carrier_of, target_of
+from veneer.savings.steering.preferred import is_composed
 from veneer.savings.steering.problems import Problem, Subject, overlay_subject
+from veneer.savings.steering.settling import explain
 
 log = logging.getLogger(__name__)
 
-STALE_DATA = Problem(
-    None, "DataUnknown", "Lumina's data for this account and region is stale or missing. Run `veneer doctor`."
-)
-
 _PAST = {"create": "Created", "update": "Updated", "delete": "Deleted"}
-_WORTH_A_WARNING = {
-    "data_unknown": (
-        "DataUnknown",
-        "Lumina's figures are stale or missing, so it goes after staleGrace. Run `veneer doctor`.",
-    ),
-    "resting": (
-        "ConsolidationLoop",
-        "Its discount kept moving nodes back and forth in a single zone, so it stays away for some hours.",
-    ),
-}
+_HELD = "Its figures are stale or missing, so it goes after staleGrace. Run `veneer doctor`."
+
+
+def stale_data(source: str) -> Problem:
+    return Problem(None, "DataUnknown", f"{source}'s data is stale or missing. Run `veneer doctor`.")
 
 
 class Reporter:
@@ -36,16 +30,19 @@ class Reporter:
         self._events = events
         self._standing: set[Problem] = set()
 
-    def changes(self, writes: list[Write], decisions: list[Decision]) -> None:
+    def changes(self, writes: Sequence[Write | PoolWrite], decisions: list[Decision]) -> None:
         reasons = {decision.target: decision.reason for decision in decisions}
         for write in writes:
-            overlay, past = write.overlay, _PAST[write.operation]
-            target = target_of(overlay)
-            reason = (target and reasons.get(target)) or _reason(write)
-            log.info(f"{past.lower()} overlay", extra={"overlay": overlay.name, "reason": reason})
-            self._events.change(
-                _subject(write), f"Overlay{past}", f"{past} NodeOverlay {overlay.name}: {reason}"
-            )
+            (kind, name), past = write.key, _PAST[write.operation]
+            if isinstance(write, Write):
+                target = target_of(write.overlay)
+                reason, event = (target and reasons.get(target)) or _reason(write), "Overlay"
+                log.info(f"{past.lower()} overlay", extra={"overlay": name, "reason": reason})
+            else:
+                state = f"{write.cover.state}, limit {write.cover.limit}: {write.cover.reason}"
+                reason, event = "it has no nodes left" if write.operation == "delete" else state, "CoverPool"
+                log.info(f"{past.lower()} cover pool", extra={"nodepool": name, "reason": reason})
+            self._events.change(_subject(write), f"{event}{past}", f"{past} {kind} {name}: {reason}")
 
     def problems(self, problems: Iterable[Problem]) -> None:
         """`problems` is all that are current. One is reported again only if it goes away and returns."""
@@ -58,10 +55,14 @@ class Reporter:
 
     def decision_problems(self, decisions: list[Decision], uids: dict[str, str]) -> Iterator[Problem]:
         for decision in decisions:
-            if decision.code in _WORTH_A_WARNING and (decision.exists or decision.code == "resting"):
-                name = name_of(decision.target, self._config)
+            name = carrier_of(decision, self._config)
+            subject = Subject("NodeOverlay", name, uids.get(name, ""))
+            if decision.code == "data_unknown" and decision.exists:
+                yield Problem(subject, "DataUnknown", _HELD)
+            if decision.settled:
+                advice = "A cover pool would buy just what is covered."
                 yield Problem(
-                    Subject("NodeOverlay", name, uids.get(name, "")), *_WORTH_A_WARNING[decision.code]
+                    subject, "ConsolidationLoop", f"{decision.target}: {explain(decision.settled)}. {advice}"
                 )
 
 
@@ -70,18 +71,20 @@ def write_problems(failures: Iterable[Failure]) -> Iterator[Problem]:
         # A first conflict only means that our copy was a moment behind.
         if failure.status != 409 or failure.attempts > 2:
             write = failure.write
-            message = f"Can't {write.operation} NodeOverlay {write.overlay.name}: {failure.error}"
+            message = f"Can't {write.operation} {' '.join(write.key)}: {failure.error}"
             yield Problem(_subject(write) if failure.status else None, "WriteFailed", message)
 
 
-def _subject(write: Write) -> Subject:
+def _subject(write: Write | PoolWrite) -> Subject:
+    if isinstance(write, PoolWrite):
+        return Subject("NodePool", write.cover.name, write.stored.uid if write.stored else "")
     owner = write.overlay.owner
     return Subject("NodePool", *owner) if owner else overlay_subject(write.overlay)
 
 
 def _reason(write: Write) -> str:
     if write.operation != "delete":
-        return write.overlay.annotations[REASON]
+        return write.overlay.annotations.get(REASON, "")
     return (
         "its preference or the Compute overlay is gone"
         if is_composed(write.overlay)

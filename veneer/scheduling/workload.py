@@ -62,11 +62,22 @@ class Workload(NamedTuple):
         yield Attempt(self.selector + last, self._lenient)
 
     def daemon_attempts(self) -> Iterator[Attempt]:
-        return (Attempt(self.selector + term, self._lenient) for term in self.required or ((),))
+        return (Attempt(term, self._lenient) for term in self.terms)
+
+    @property
+    def terms(self) -> list[Term]:
+        """A node must meet one of these."""
+        return [self.selector + term for term in self.required or ((),)]
 
     @property
     def _lenient(self) -> tuple[Toleration, ...]:
         return (*self.tolerations, Toleration(effect=PREFER_NO_SCHEDULE))
+
+
+def parse_daemon(raw: Json) -> Workload:
+    """An item of a list of DaemonSets, which has no `kind` of its own."""
+    daemon = parse_workload({**raw, "kind": "DaemonSet"})
+    return daemon._replace(name=f"{field(raw, 'metadata.namespace', str) or 'default'}/{daemon.name}")
 
 
 def parse_workload(raw: Json) -> Workload:

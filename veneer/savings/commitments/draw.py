@@ -15,7 +15,7 @@ def hourly_draw(type_name: str, usage: Usage, catalog: Catalog) -> float:
     """From covered instances of the type, else of its family, else of the fleet, else from list price."""
     if type_name in usage.plan_rates:
         return usage.plan_rates[type_name]
-    instance = catalog.by_name.get(type_name) or _general_purpose_twin(type_name, catalog)
+    instance = known_or_twin(type_name, catalog)
     family = [name for name in usage.plan_rates if family_of(name) == family_of(type_name)]
     for peers in (family, usage.plan_rates):
         if rates := _per_vcpu(peers, usage, catalog):
@@ -27,8 +27,10 @@ def _per_vcpu(names: Iterable[str], usage: Usage, catalog: Catalog) -> list[floa
     return [usage.plan_rates[name] / catalog.by_name[name].vcpus for name in names if name in catalog.by_name]
 
 
-def _general_purpose_twin(type_name: str, catalog: Catalog) -> InstanceType:
-    """Stands in for a type that the catalog lacks: the smallest m7i of at least its size."""
+def known_or_twin(type_name: str, catalog: Catalog) -> InstanceType:
+    """For a type that the catalog lacks, the smallest m7i of at least its size stands in."""
+    if type_name in catalog.by_name:
+        return catalog.by_name[type_name]
     rank = size_rank(type_name.partition(".")[2])
     twins = sorted((t for t in catalog.types if t.family == "m7i" and not t.metal), key=lambda t: t.vcpus)
     return next((t for t in twins if size_rank(t.name.partition(".")[2]) >= rank), twins[-1])

@@ -1,16 +1,15 @@
-"""On-demand launches and terminations, kept until Lumina must have seen them."""
+"""This cluster's launches and terminations, kept until the source must have seen them."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
-from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER
+from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Census
 
 LAUNCH, TERMINATION = 1, -1
+_NO_IDS = Census()
 
 
 class Change(NamedTuple):
@@ -23,64 +22,54 @@ class Change(NamedTuple):
 class Activity(NamedTuple):
     """What the ledger holds at one moment."""
 
-    changes: tuple[Change, ...] = ()
-    nodes: Mapping[tuple[str, str], int] = {}  # by zone and, for on-demand nodes, family
     claims: tuple[NodeClaim, ...] = ()  # every one that exists, launched or not
+    recent: tuple[NodeClaim, ...] = ()  # on-demand, and lately launched, doomed or gone
 
-    def since(self, sampled: float) -> list[Change]:
-        """What a sample taken at that time can't have seen, in order."""
-        # Kubernetes keeps whole seconds, so a launch in the sample's own second may be after it.
-        launches_from = math.floor(sampled)
-        unseen = [c for c in self.changes if c.time >= (launches_from if c.direction == LAUNCH else sampled)]
-        return sorted(unseen, key=lambda change: (change.time, change.direction != LAUNCH))
+    @property
+    def instance_ids(self) -> list[str]:
+        """Those to ask the source about."""
+        return sorted(claim.instance_id for claim in self.recent if claim.instance_id)
+
+    def since(self, sampled: float, census: Census = _NO_IDS) -> list[Change]:
+        """What a sample taken at that time has missed."""
+        return list(self._missed(sampled, census))
+
+    def _missed(self, sampled: float, census: Census) -> Iterator[Change]:
+        for claim in self.recent:
+            if (counted := census.counted(claim.instance_id)) is None:
+                # Kubernetes keeps whole seconds, so a launch in the sample's own second may be after it.
+                counted = claim.launched < math.floor(sampled) and (claim.terminated or math.inf) >= sampled
+            if counted and claim.leaving:
+                yield Change(claim.leaving, TERMINATION, claim.instance_type, claim.zone)
+            elif not (counted or claim.leaving):
+                yield Change(claim.launched, LAUNCH, claim.instance_type, claim.zone)
 
 
 class Ledger:
     """Launches are read from the NodeClaims themselves, so a new process starts with all of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep: float = STALE_AFTER[INSTANCES]) -> None:
+        """A sample older than `keep` is stale, and nothing is decided on it."""
+        self._keep = keep
         self._claims: dict[str, NodeClaim] = {}
-        self._existing: tuple[NodeClaim, ...] = ()
-        self._changes: dict[tuple[str, int], Change] = {}
-        self._nodes: Counter[tuple[str, str]] = Counter()
+        self._gone: list[NodeClaim] = []
 
     def sync(self, claims: Iterable[NodeClaim], now: float) -> None:
         """Catch up with the NodeClaims that exist now."""
-        gone, self._existing = set(self._claims), tuple(claims)
-        for claim in self._existing:
-            gone.discard(claim.uid)
-            if self._claims.get(claim.uid) != claim:
-                self.record(claim)
-        for uid in gone:
-            self.remove(uid, now)
-
-    def record(self, claim: NodeClaim) -> None:
-        if not (claim.instance_type and claim.capacity_type):
-            return
-        if previous := self._claims.get(claim.uid):
-            self._nodes[_place(previous)] -= 1
-        self._claims[claim.uid] = claim
-        self._nodes[_place(claim)] += 1
-        self._note(claim, LAUNCH, claim.launched)
-        if claim.terminated is not None:
-            self._note(claim, TERMINATION, claim.terminated)
-
-    def remove(self, uid: str, now: float) -> None:
-        claim = self._claims.pop(uid)
-        self._nodes[_place(claim)] -= 1
-        if claim.terminated is None:
-            self._note(claim, TERMINATION, now)
+        before, self._claims = self._claims, {claim.uid: claim for claim in claims}
+        self._gone += [
+            claim._replace(terminated=claim.terminated or now)
+            for uid, claim in before.items()
+            if uid not in self._claims
+        ]
 
     def activity(self, now: float) -> Activity:
-        # A sample older than this is stale, and nothing is decided on it.
-        oldest = now - STALE_AFTER[INSTANCES] - 1
-        self._changes = {key: change for key, change in self._changes.items() if change.time >= oldest}
-        return Activity(tuple(self._changes.values()), +self._nodes, self._existing)
-
-    def _note(self, claim: NodeClaim, direction: int, time: float) -> None:
-        if claim.capacity_type == ON_DEMAND:
-            self._changes[claim.uid, direction] = Change(time, direction, claim.instance_type, claim.zone)
-
-
-def _place(claim: NodeClaim) -> tuple[str, str]:
-    return claim.zone, family_of(claim.instance_type) if claim.capacity_type == ON_DEMAND else ""
+        oldest = now - self._keep - 1
+        self._gone = [claim for claim in self._gone if (claim.terminated or 0) >= oldest]
+        recent = [
+            claim
+            for claim in (*self._claims.values(), *self._gone)
+            if claim.instance_type and claim.capacity_type == ON_DEMAND
+            if claim.leaving or claim.launched >= oldest
+        ]
+        return Activity(tuple(self._claims.values()), tuple(recent))

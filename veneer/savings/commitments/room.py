@@ -1,111 +1,105 @@
-"""Lumina's figures, brought up to date with the launches and terminations that it hasn't seen."""
+"""A source's figures, brought up to date with what has happened since it read them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from veneer.karpenter.catalog import Catalog
-from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
+from veneer.savings.commitments.billing import Bill, Commitment, Demand, Product, bill, summed
 from veneer.savings.commitments.draw import hourly_draw
-from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change
-from veneer.savings.commitments.usage import (
-    BY_COMPUTE_PLAN,
-    COMPUTE,
-    REGIONAL,
-    UNCOVERED,
-    Balance,
-    Target,
-    Usage,
-    family_plan,
-    open_zones,
-)
+from veneer.savings.commitments.ledger import TERMINATION, Change
+from veneer.savings.commitments.usage import PAID_BY, UNCOVERED, Balance, Scope, Usage
 
-_EMPTY = 1e-6
+EMPTY = 1e-6
+_PLENTY = 1e9
 
 
 def adjusted(usage: Usage, changes: Sequence[Change], share: float, catalog: Catalog) -> Usage:
-    """With a `share` of 0.25, each node counts four times: other clusters are taken to do likewise."""
-    if not changes:
-        return usage
-    books = _Books(usage, cache(lambda name: hourly_draw(name, usage, catalog)), 1 / share)
+    """With a `share` of 0.25, each node counts four times: other clusters are taken to do likewise.
+
+    A source doesn't show all who draw on a plan. So what others use is left as it is, and this account's
+    instances in this region are billed again, with the changes, against the rest.
+    """
+    net: dict[Demand, float] = defaultdict(float)
     for change in changes:
-        (books.charge if change.direction == LAUNCH else books.credit)(change.instance_type, change.zone)
-    return usage._replace(plans=books.plans, reserved=books.reserved, unreserved=books.unreserved)
+        net[Demand(Product(change.instance_type), change.zone)] += change.direction / share
+    balances = {scope: balance for scope, balance in usage.balances.items() if balance}
+    if not (balances and any(net.values())):
+        return usage
+    books = _Books(usage, balances, net, catalog)
+    ours, running = books.our_part({demand: -count for demand, count in net.items() if count < 0})
+    available = {scope: max(0, balance.remaining) + ours[scope] for scope, balance in balances.items()}
+    used = books.bill(available, summed(running, net)).used
+    changed = {}
+    for (scope, balance), spent in zip(balances.items(), used, strict=True):
+        overdrawn = min(0, balance.remaining)
+        left = max(0, available[scope] - spent - usage.queued.get(scope.target, 0) + overdrawn)
+        changed[scope] = balance._replace(remaining=round(min(left, balance.commitment), 9))
+    return usage.with_balances(changed)
+
+
+def without(usage: Usage, changes: Sequence[Change], nodes: Iterable[NodeClaim], catalog: Catalog) -> Usage:
+    """The room there would be if these running nodes were gone too: what everyone else leaves for them."""
+    ends = [Change(0, TERMINATION, n.instance_type, n.zone) for n in nodes if n.capacity_type == ON_DEMAND]
+    return adjusted(usage, [*changes, *ends], 1, catalog)
+
+
+def still_held(usage: Usage, now: float) -> Usage:
+    """Without the commitments whose term has run out since the reading."""
+    over = [h for h in usage.holdings if h.usable and h.ends is not None and h.ends <= now]
+    if not over:
+        return usage
+    holdings = tuple(holding for holding in usage.holdings if holding not in over)
+    balances = usage.balances
+    for holding in over:
+        if (balance := balances.get(holding.scope)) and (size := holding.committed):
+            balances[holding.scope] = Balance(balance.commitment - size, max(0, balance.remaining - size))
+    gone = {h.scope for h in over} - {h.scope for h in holdings if h.usable}
+    usage = usage.with_balances(balances)
+    return usage._replace(
+        plans={target: balance for target, balance in usage.plans.items() if Scope(target) not in gone},
+        reservations={scope: balance for scope, balance in usage.reservations.items() if scope not in gone},
+        holdings=holdings,
+    )
 
 
 class _Books:
-    """Applies commitments in AWS's order: RIs, then EC2 Instance plans, then Compute plans."""
+    def __init__(
+        self, usage: Usage, balances: Mapping[Scope, Balance], others: Iterable[Demand], catalog: Catalog
+    ) -> None:
+        self._balances = balances
+        self._running: dict[str, dict[Demand, float]] = defaultdict(dict)  # by what pays for them
+        for group, count in usage.instances.items():
+            self._running[group.cost_type][Demand(Product(group.instance_type), group.zone)] = count
+        products = {demand.product for some in (others, *self._running.values()) for demand in some}
+        self._rates = {p: hourly_draw(p.instance_type, usage, catalog) for p in products}
 
-    def __init__(self, usage: Usage, draw: Callable[[str], float], weight: float) -> None:
-        self.plans = dict(usage.plans)
-        self.reserved = dict(usage.reserved)
-        self.unreserved = dict(usage.unreserved)
-        self._usage = usage
-        self._draw = draw
-        self._weight = weight
-        self._queued: dict[Target, float] = {}
+    def bill(self, amounts: Mapping[Scope, float], running: Mapping[Demand, float]) -> Bill:
+        commitments = [Commitment(scope, amounts.get(scope, 0), self._rates) for scope in self._balances]
+        return bill(commitments, running, {})
 
-    def charge(self, instance_type: str, zone: str) -> None:
-        family = family_of(instance_type)
-        if zones := self._usage.reserved_zones.get(instance_type):
-            spare = self.reserved[family]
-            usable = open_zones(zones, self.unreserved.get(instance_type, {})) & {zone, REGIONAL}
-            if usable and spare and spare.remaining > _EMPTY:
-                self.reserved[family] = spare._replace(remaining=max(0, spare.remaining - self._weight))
-                return
-            self._count_unreserved(instance_type, zone, +1)
-        amount = self._draw(instance_type) * self._weight
-        for target in (family_plan(family), COMPUTE):
-            if balance := self.plans.get(target):
-                taken = min(amount, max(0, balance.remaining))
-                amount -= taken
-                self._queued[target] = self._queue(target) + amount
-                self.plans[target] = balance._replace(remaining=balance.remaining - taken)
+    def our_part(self, leaving: Mapping[Demand, float]) -> tuple[dict[Scope, float], dict[Demand, float]]:
+        """What our instances use of each commitment, and those of them that use or wait for one."""
+        spent = {scope: b.commitment - max(0, b.remaining) for scope, b in self._balances.items()}
+        others = dict(spent)
+        covered: dict[Demand, float] = {}
+        uncovered = self._running[UNCOVERED]
 
-    def credit(self, instance_type: str, zone: str) -> None:
-        """What a node frees goes first to instances that were waiting for cover."""
-        family = family_of(instance_type)
-        if zones := self._usage.reserved_zones.get(instance_type):
-            waiting = self.unreserved.get(instance_type, {})
-            heir = zone if zone in waiting else next(iter(waiting), None) if REGIONAL in zones else None
-            if heir is not None:
-                self._count_unreserved(instance_type, heir, -1)
-            elif zones & {zone, REGIONAL} and (spare := self.reserved[family]):
-                self.reserved[family] = _refilled(spare, self._weight)
-                return
-        amount = self._draw(instance_type) * self._weight
-        for target in (family_plan(family), COMPUTE):
-            if balance := self.plans.get(target):
-                inherited = min(amount, self._queue(target))
-                self._queued[target] = self._queue(target) - inherited
-                self.plans[target] = _refilled(balance, amount - inherited)
-                amount = inherited
+        def claim(amounts: Mapping[Scope, float], running: Mapping[Demand, float]) -> dict[Demand, float]:
+            result = self.bill(amounts, running)
+            for scope, used in zip(self._balances, result.used, strict=True):
+                others[scope] -= used
+            covered.update(summed(covered, *result.covered.values()))
+            return result.uncovered
 
-    def _count_unreserved(self, instance_type: str, zone: str, by: int) -> None:
-        self.unreserved[instance_type] = Counter(self.unreserved.get(instance_type)) + Counter({zone: by})
-
-    def _queue(self, target: Target) -> float:
-        """The draw of the instances that a full plan would cover if it had room."""
-        if target not in self._queued:
-            reported = self._usage.plans[target]
-            passed_on = (UNCOVERED,) if target == COMPUTE else (UNCOVERED, BY_COMPUTE_PLAN)
-            self._queued[target] = sum(
-                count * self._draw(group.instance_type)
-                for group, count in (
-                    self._usage.instances if reported and reported.remaining < _EMPTY else {}
-                ).items()
-                if group.cost_type in passed_on and target.family in ("", family_of(group.instance_type))
-            )
-        return self._queued[target]
-
-
-def _refilled(balance: Balance, amount: float) -> Balance:
-    return balance._replace(remaining=min(balance.commitment, balance.remaining + amount))
-
-
-def without(usage: Usage, nodes: Iterable[NodeClaim], catalog: Catalog) -> Usage:
-    """The room there would be if these running nodes were gone: what everyone else leaves for them."""
-    ends = [Change(0, TERMINATION, n.instance_type, n.zone) for n in nodes if n.capacity_type == ON_DEMAND]
-    return adjusted(usage, ends, 1, catalog)
+        for kind, cost_type in PAID_BY.items():
+            of_kind = {scope: amount for scope, amount in spent.items() if scope.target.kind is kind}
+            uncovered = summed(uncovered, claim(of_kind, self._running[cost_type]))
+        # An instance that a commitment with room has passed over isn't waiting for it.
+        roomy = {scope: _PLENTY for scope, balance in self._balances.items() if balance.remaining > EMPTY}
+        waiting = self.bill(roomy, uncovered).uncovered
+        # A node that the source doesn't list was covered if there is use that nothing else explains.
+        listed = summed(covered, waiting)
+        claim(dict(others), {demand: count - listed.get(demand, 0) for demand, count in leaving.items()})
+        return {scope: spent[scope] - others[scope] for scope in spent}, summed(covered, waiting)

@@ -1,6 +1,6 @@
 """Commitments, and how much of each is in use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from veneer.times import format_duration
 
 REGIONAL = ""  # the zone of an RI that applies in every zone
 
-# Lumina's data types, and the age at which each has missed a refresh.
+# What a source reads, and the age at which each has missed a refresh of Lumina's.
 PLANS, RESERVATIONS, INSTANCES = "savings_plans", "reserved_instances", "ec2_instances"
-STALE_AFTER = {PLANS: 3900, RESERVATIONS: 3900, INSTANCES: 900}
+STALE_AFTER = {PLANS: 3900.0, RESERVATIONS: 3900.0, INSTANCES: 900.0}
 
 # What pays for an instance.
 SPOT, UNCOVERED, BY_RESERVATION = "spot", "on_demand", "reserved_instance"
@@ -19,9 +19,14 @@ BY_FAMILY_PLAN, BY_COMPUTE_PLAN = "ec2_instance_savings_plan", "compute_savings_
 
 
 class Kind(StrEnum):
+    """In AWS's order of cover."""
+
     RESERVED = "reserved-instance"
     EC2_INSTANCE = "ec2-instance-savings-plan"
     COMPUTE = "compute-savings-plan"
+
+
+PAID_BY = {Kind.RESERVED: BY_RESERVATION, Kind.EC2_INSTANCE: BY_FAMILY_PLAN, Kind.COMPUTE: BY_COMPUTE_PLAN}
 
 
 class Target(NamedTuple):
@@ -48,8 +53,18 @@ def reservation(instance_type: str) -> Target:
     return Target(Kind.RESERVED, family_of(instance_type), instance_type)
 
 
+class Scope(NamedTuple):
+    """Commitments that can stand in for each other: a target, or its RIs in one zone."""
+
+    target: Target
+    zone: str = REGIONAL
+
+    def __str__(self) -> str:
+        return f"{self.target} in {self.zone}" if self.zone else str(self.target)
+
+
 class Balance(NamedTuple):
-    """The sum of one kind and scope: $/h for plans, instances for a family's RIs."""
+    """$/h for plans. For RIs, instances of their own type, which may be a fraction."""
 
     commitment: float
     remaining: float
@@ -60,6 +75,13 @@ class Balance(NamedTuple):
         return round(100 - 100 * self.remaining / self.commitment, 6) if self.commitment > 0 else 100.0
 
 
+def total(balances: Iterable[Balance | None]) -> Balance | None:
+    """Unknown if any part is, or if there are none."""
+    parts = list(balances)
+    known = [part for part in parts if part]
+    return Balance(*map(sum, zip(*known, strict=True))) if parts and known == parts else None
+
+
 class Group(NamedTuple):
     """Running instances that are alike."""
 
@@ -68,29 +90,94 @@ class Group(NamedTuple):
     cost_type: str
 
 
-class Usage(NamedTuple):
-    """One reading of Lumina. A balance of None is a commitment whose figures are missing."""
+class Holding(NamedTuple):
+    """One plan or purchase of RIs. None is what the source can't tell."""
 
-    refreshed: Mapping[str, float] = {}  # when Lumina last read each data type from AWS
+    scope: Scope
+    committed: float | None
+    used: float | None
+    ends: float | None = None
+    dollars: float | None = 1.0  # what one unit of it costs an hour
+    usable: bool = True  # by this cluster's nodes
+
+
+class Census(NamedTuple):
+    """Which instances a reading has counted."""
+
+    present: frozenset[str] = frozenset()
+    asked: frozenset[str] | None = frozenset()  # the ids that it can answer for; None is all
+
+    def counted(self, instance_id: str) -> bool | None:
+        answers = instance_id and (self.asked is None or instance_id in self.asked)
+        return instance_id in self.present if answers else None
+
+
+class Usage(NamedTuple):
+    """One reading of a source, as this cluster can use it. A balance of None is unknown."""
+
+    refreshed: Mapping[str, float] = {}  # when each data type was last read from AWS
     plans: Mapping[Target, Balance | None] = {}
-    reserved: Mapping[str, Balance | None] = {}  # by family
-    reserved_zones: Mapping[str, frozenset[str]] = {}  # by type
-    instances: Mapping[Group, float] = {}  # empty if Lumina's instance series are switched off
-    unreserved: Mapping[str, Mapping[str, float]] = {}  # on-demand instances without an RI, by type and zone
+    reservations: Mapping[Scope, Balance | None] = {}
+    instances: Mapping[Group, float] = {}  # in this account and region; empty if the source shows none
+    census: Census = Census()
+    queued: Mapping[Target, float] = {}  # $/h that instances elsewhere would take of a plan's new room
+    holdings: tuple[Holding, ...] = ()  # all that the source saw, for the money and the end dates
     plan_rates: Mapping[str, float] = {}  # $/h that a covered instance draws, by type
     list_prices: Mapping[str, float] = {}
+    spot_prices: Mapping[str, float] = {}
     partial: frozenset[Kind] = frozenset()  # kinds with a series that can't be placed
+    suspect: Mapping[Target, str] = {}  # why a balance is None
+    ended: frozenset[Target] = frozenset()  # known to be over, whatever else is in doubt
+    notes: tuple[str, ...] = ()  # what was left out, and how to take it in
+    stale_after: Mapping[str, float] = STALE_AFTER
+    source: str = "Lumina"
     error: str = ""
 
     @property
     def targets(self) -> list[Target]:
-        return [*self.plans, *map(reservation, self.reserved_zones)]
+        return list(dict.fromkeys(scope.target for scope in self.balances))
+
+    @property
+    def balances(self) -> dict[Scope, Balance | None]:
+        return {**{Scope(target): balance for target, balance in self.plans.items()}, **self.reservations}
+
+    @property
+    def reserved(self) -> dict[str, Balance | None]:
+        """RIs by family."""
+        families: dict[str, list[Balance | None]] = {}
+        for scope, balance in self.reservations.items():
+            families.setdefault(scope.target.family, []).append(balance)
+        return {family: total(parts) for family, parts in families.items()}
+
+    @property
+    def reserved_zones(self) -> dict[str, frozenset[str]]:
+        """By type."""
+        zones: dict[str, frozenset[str]] = {}
+        for target, zone in self.reservations:
+            zones[target.instance_type] = zones.get(target.instance_type, frozenset()) | {zone}
+        return zones
+
+    def with_balances(self, changed: Mapping[Scope, Balance | None]) -> "Usage":
+        return self._replace(
+            plans={target: changed.get(Scope(target), old) for target, old in self.plans.items()},
+            reservations={scope: changed.get(scope, old) for scope, old in self.reservations.items()},
+        )
+
+    def by_zone(self, target: Target) -> dict[str, Balance | None]:
+        if target.kind is not Kind.RESERVED:
+            return {REGIONAL: self.plans[target]} if target in self.plans else {}
+        return {scope.zone: part for scope, part in self.reservations.items() if scope.target == target}
 
     def balance(self, target: Target) -> Balance | None:
-        return self.reserved.get(target.family) if target.kind is Kind.RESERVED else self.plans.get(target)
+        return total(self.by_zone(target).values())
 
     def owns(self, target: Target) -> bool:
-        return target in self.plans or target.instance_type in self.reserved_zones
+        return bool(self.by_zone(target))
+
+    def is_gone(self, target: Target, now: float) -> bool:
+        """Absence proves it only in a reading that is fresh and whole."""
+        unsure = self.doubt(target.kind, now) or target.kind in self.partial
+        return target in self.ended or not (unsure or self.owns(target))
 
     def doubt(self, kind: Kind, now: float) -> str:
         """Why figures of this kind can't be trusted, or nothing if they can."""
@@ -98,17 +185,17 @@ class Usage(NamedTuple):
             return self.error
         for data_type in (RESERVATIONS if kind is Kind.RESERVED else PLANS, INSTANCES):
             if data_type not in self.refreshed:
-                return f"Lumina reports no {data_type} data for this account and region"
-            if (age := now - self.refreshed[data_type]) > STALE_AFTER[data_type]:
-                return f"Lumina's {data_type} data is stale: {format_duration(age)} old"
+                return f"{self.source} reports no {data_type} data for this account and region"
+            if (age := now - self.refreshed[data_type]) > self.stale_after[data_type]:
+                return (
+                    f"{self.source}'s {data_type} data is stale: {format_duration(age)} old, "
+                    f"and commitments.staleAfter allows {format_duration(self.stale_after[data_type])}"
+                )
         return ""
 
+    def doubt_about(self, target: Target, now: float) -> str:
+        incomplete = self.suspect.get(target, f"{self.source}'s figures for it are incomplete")
+        return self.doubt(target.kind, now) or ("" if self.balance(target) else incomplete)
+
     def doubts(self, now: float) -> list[str]:
-        return sorted({self.doubt(kind, now) for kind in Kind} - {""})
-
-
-def open_zones(zones: frozenset[str], unreserved: Mapping[str, float]) -> frozenset[str]:
-    """Where a type's RIs may be spare. An instance without cover proves that none is spare for it."""
-    if REGIONAL in zones and not unreserved:
-        return frozenset([REGIONAL])
-    return zones - {REGIONAL, *unreserved}
+        return sorted({*(self.doubt(kind, now) for kind in Kind), *self.suspect.values()} - {""})

@@ -3,17 +3,18 @@
 from typing import NamedTuple
 
 from veneer.config.steering import Commitment, Overlays
-from veneer.savings.commitments.usage import REGIONAL, Balance, Kind, Target, Usage, open_zones
+from veneer.savings.commitments.usage import REGIONAL, Balance, Kind, Target, Usage
+from veneer.savings.steering.records import Settled
 from veneer.times import format_duration
 
 
 class Shape(NamedTuple):
     """What an overlay says about a commitment, beyond the settings."""
 
-    zones: tuple[str, ...] = ()  # if its RIs are all zonal
+    zones: tuple[str, ...] = ()  # if its spare RIs are all zonal
     use_unknown: bool = False
     held_since: float | None = None
-    left_out: str = ""  # a zone; see damping.py
+    pools: tuple[str, ...] = ()  # if it is only for those where it ends a loop
 
 
 class Decision(NamedTuple):
@@ -22,6 +23,11 @@ class Decision(NamedTuple):
     code: str  # the `reason` label of veneer_decision_total
     reason: str  # for people, with the figures
     shape: Shape = Shape()
+    settled: Settled | None = None
+
+
+HAS_ROOM = ("capacity_available", "ri_available")
+USED_UP = ("utilization_above_threshold", "no_capacity", "within_hysteresis", "share_used")
 
 
 def settings_for(kind: Kind, settings: Overlays) -> Commitment:
@@ -35,20 +41,19 @@ def settings_for(kind: Kind, settings: Overlays) -> Commitment:
 def decide(
     target: Target, usage: Usage | None, current: Shape | None, settings: Overlays, now: float
 ) -> Decision:
-    """`current` is the overlay that the commitment has; `usage` is None until Lumina has been asked."""
+    """`current` is the overlay that the commitment has; `usage` is None until the source has been asked."""
     if not settings_for(target.kind, settings).enabled:
         return Decision(target, False, "disabled", "this kind of commitment is switched off")
     if usage is None:
         return Decision(
             target, current is not None, "not_read", "commitments were not read", current or Shape()
         )
-    balance = usage.balance(target)
-    doubt = usage.doubt(target.kind, now)
-    if not doubt and not usage.owns(target) and target.kind not in usage.partial:
+    if usage.is_gone(target, now):
         code = "ri_not_found" if target.kind is Kind.RESERVED else "no_capacity"
         return Decision(target, False, code, "the commitment is gone")
-    if doubt or balance is None or not usage.owns(target):
-        return _hold(target, doubt or "Lumina's figures for it are incomplete", current, settings, now)
+    doubt, balance = usage.doubt_about(target, now), usage.balance(target)
+    if doubt or balance is None:
+        return _hold(target, doubt, current, settings, now)
     if target.kind is Kind.RESERVED:
         return _reservation(target, balance, usage)
     return _plan(target, balance, current is not None, settings)
@@ -66,22 +71,15 @@ def _hold(target: Target, doubt: str, current: Shape | None, settings: Overlays,
 
 
 def _reservation(target: Target, balance: Balance, usage: Usage) -> Decision:
-    zones = open_zones(
-        usage.reserved_zones[target.instance_type], usage.unreserved.get(target.instance_type, {})
-    )
-    if round(balance.remaining, 6) <= 0:
-        return Decision(
-            target, False, "no_capacity", f"all {balance.commitment:g} {target.family} RIs are in use"
-        )
+    owned = f"{balance.commitment:g} {target.instance_type} RIs"
+    spare = f"{round(balance.remaining, 2):g} of {owned} spare"
+    zones = {zone for zone, part in usage.by_zone(target).items() if part and round(part.remaining, 6) >= 1}
     if not zones:
-        return Decision(
-            target, False, "no_capacity", "instances of this type run without RI cover, so none is spare"
-        )
-    shape = Shape(tuple(sorted(zones - {REGIONAL})), use_unknown=not usage.instances)
-    if shape.use_unknown:
-        reason = "owned, but its use is unknown: Lumina exports no instance series"
-    else:
-        reason = f"{balance.remaining:g} of {balance.commitment:g} {target.family} RIs spare"
+        reason = f"{spare}: no whole one" if round(balance.remaining, 2) > 0 else f"all {owned} are in use"
+        return Decision(target, False, "no_capacity", reason)
+    unknown = not usage.instances and usage.census.asked is not None
+    shape = Shape(() if REGIONAL in zones else tuple(sorted(zones)), use_unknown=unknown)
+    reason = f"owned, but its use is unknown: {usage.source} exports no instance series" if unknown else spare
     return Decision(target, True, "ri_available", reason, shape)
 
 

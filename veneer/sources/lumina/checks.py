@@ -23,7 +23,11 @@ def check(config: Config, read: Callable[[], Usage]) -> Iterator[Result]:
         return
     yield Result("prometheus", "ok", f"{prometheus.url} answers.")
     problem = _account_problem(sorted(series.labels.get(label, "") for series in reported), config)
-    yield Result("lumina", "failed", problem) if problem else _check_series(read(), config)
+    if problem:
+        yield Result("lumina", "failed", problem)
+        return
+    yield _check_series(usage := read(), config)
+    yield from (Result("lumina", "warning", note) for note in usage.notes)
 
 
 def _account_problem(accounts: list[str], config: Config) -> str:
@@ -41,6 +45,8 @@ def _check_series(usage: Usage, config: Config) -> Result:
     for kind in reversed(Kind):
         if settings_for(kind, config.overlays).enabled and (doubt := usage.doubt(kind, time.time())):
             return Result("lumina", "failed", f"{doubt.rstrip('.')}. Check aws.region, and Lumina's own log.")
+    for doubt in usage.suspect.values():
+        return Result("lumina", "failed", f"{doubt}.")
     found = f"Fresh data for {config.aws.account_id} in {config.aws.region}"
     if usage.targets and not usage.instances:
         caveat = "but no instance series, so spare capacity is known only roughly. Turn them on in Lumina."

@@ -1,23 +1,28 @@
 """The queries that read Lumina's series, all as of one moment."""
 
+import json
 import math
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from veneer.clients.prometheus import PrometheusClient, Series
 from veneer.config import Config
 from veneer.diagnosis import Result
 from veneer.errors import UnavailableError
-from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Usage
+from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Census, Usage
 from veneer.sources import Observer
 from veneer.sources.lumina import checks
 from veneer.sources.lumina import series as lumina
-from veneer.sources.lumina.series import Readings, Samples, is_own, read_usage
+from veneer.sources.lumina.freshness import Freshness
+from veneer.sources.lumina.reading import read_usage
+from veneer.sources.lumina.series import Labels, Readings, Samples, is_own
 
 _HISTORY = 600
 _LONGEST_INTERVAL = 120  # between scrapes
 _INGESTION_DELAY = 15
+_IDS_IN_A_URL = 150
 _GROUPS = ", ".join(lumina.GROUP_LABELS)
 
 
@@ -32,85 +37,105 @@ class _Scrapes(NamedTuple):
 class LuminaClient:
     def __init__(self, config: Config, observe: Observer = lambda *_: None) -> None:
         config.require_aws()
-        self._config = config
+        self.config = config
         self._prometheus = PrometheusClient(config)
         self._observe = observe
-        names, selector = config.prometheus.labels, self._prometheus.selector
-        account, region = {names.account_id: config.aws.account_id}, {names.region: config.aws.region}
-        self._everywhere, self._own = selector(), selector(account | region)
-        self._account = selector(account)
-        self._own_on_demand = selector(account | region | {"lifecycle": "on-demand"})
-        self._region_on_demand = selector(region | {"lifecycle": "on-demand"})
+        names = config.prometheus.labels
+        self._account, self._region = (
+            {names.account_id: config.aws.account_id},
+            {names.region: config.aws.region},
+        )
 
-    def read(self) -> Usage:
+    def read(self, instance_ids: Sequence[str] = ()) -> Usage:
         """A failure is part of the reading: it makes every figure unknown."""
         try:
-            return read_usage(self._readings(), self._config)
+            return self._read(instance_ids)
         except UnavailableError as error:
             return Usage(error=str(error))
 
     def check(self) -> Iterator[Result]:
-        return checks.check(self._config, self.read)
+        return checks.check(self.config, self.read)
 
-    def _readings(self) -> Readings:
+    def _read(self, instance_ids: Sequence[str]) -> Usage:
         clock = self._query("data_freshness", "vector(time())")
         if not clock:
             raise UnavailableError(
                 f"Prometheus at {self._prometheus.url}: it answers nothing, not even the time."
             )
         now, skew = clock[0].value, time.time() - clock[0].value
-        newest = self._newest_scrapes(now)
         # Our clock matters only if it is clearly off: the difference also holds the query's round trip.
-        refreshed = {
-            kind: scrapes.refreshed + (skew if abs(skew) > 2 else 0) for kind, scrapes in newest.items()
+        skew = skew if abs(skew) > 2 else 0
+        replicas = list(self._own_scrapes(now))
+        refreshed = [(labels, scrapes.refreshed + skew) for labels, scrapes in replicas]
+        newest = {
+            labels["data_type"]: s for labels, s in sorted(replicas, key=lambda pair: pair[1].refreshed)
         }
         if INSTANCES not in newest:
-            return Readings(refreshed, [], [], [], [], [], [])
+            return read_usage(Readings(), Freshness(refreshed, self.config, now + skew), self.config)
         # While Lumina restarts, some data types still come from the old process. Keep its series in view.
-        at, since = newest[INSTANCES].at, min(scrapes.since for scrapes in newest.values())
-        window = f"{math.ceil((at - since) * 1000)}ms"
+        moment = _Moment(
+            self._query, self._prometheus, newest[INSTANCES].at, min(s.since for s in newest.values())
+        )
+        refreshed += [
+            (labels, moment.at - age + skew)
+            for labels, age in moment.ask("data_freshness", moment.latest(lumina.FRESHNESS))
+            if 0 <= age < math.inf and not is_own(labels, self.config)
+        ]
+        freshness = Freshness(refreshed, self.config, now + skew)
+        return read_usage(self._readings(moment, freshness, instance_ids), freshness, self.config)
 
-        def ask(query_type: str, promql: str) -> Samples:
-            return [(series.labels, series.value) for series in self._query(query_type, promql, at)]
+    def _readings(self, moment: "_Moment", freshness: Freshness, instance_ids: Sequence[str]) -> Readings:
+        ask, latest, own = moment.ask, moment.latest, self._account | self._region
 
-        # Lumina clears its gauges before it refills them, so the last scrape alone may lack a series.
-        def latest(query_type: str, metric: str, selector: str) -> Samples:
-            return ask(query_type, f"last_over_time({metric}{selector}[{window}])")
+        def instances(labels: Labels, extra: str = "") -> str:
+            behind = [
+                latest(lumina.INSTANCE_COST, {**replica, **labels}) for replica in freshness.behind(INSTANCES)
+            ]
+            return " unless ".join([latest(lumina.INSTANCE_COST, labels, extra), *behind])
 
-        def instances(selector: str) -> str:
-            return f"last_over_time({lumina.INSTANCE_COST}{selector}[{window}])"
-
-        def counted(selector: str) -> Samples:
-            # Both scrapes in view show the same sample, so an instance in either is one instance.
-            each_once = f"group by (instance_id, {_GROUPS}) ({instances(selector)})"
-            return ask("instances", f"count by ({_GROUPS}) ({each_once})")
-
-        commitments = latest("sp_utilization", lumina.COMMITMENT, self._everywhere)
-        reservations = latest("ri", lumina.RESERVED, self._own)
-        counts = counted(self._own_on_demand) if commitments or reservations else []
-        medians = f"quantile by (instance_type, cost_type) (0.5, {instances(self._region_on_demand)})"
-        return Readings(
-            refreshed,
+        commitments, reservations = (
+            ask("sp_utilization", latest(lumina.COMMITMENT)),
+            ask("ri", latest(lumina.RESERVED)),
+        )
+        readings = Readings(
             commitments,
-            latest("sp_capacity", lumina.REMAINING, self._everywhere),
+            ask("sp_capacity", latest(lumina.REMAINING)),
+            ask("sp_end", latest(lumina.HOURS_LEFT)),
             reservations,
-            latest("ri_count", lumina.RESERVED_COUNT, self._own),
-            # Spot instances matter only as proof that the series are switched on.
-            counted(self._own) if reservations and not counts else counts,
-            ask("instance_costs", medians) if commitments else [],
+            ask("ri_count", latest(lumina.RESERVED_COUNT, own)),
+        )
+        if not (commitments or reservations):
+            return readings
+        present = set()
+        for start in range(0, len(instance_ids), _IDS_IN_A_URL):
+            pattern = "|".join(
+                re.escape(each).replace("\\-", "-") for each in instance_ids[start : start + _IDS_IN_A_URL]
+            )
+            found = ask(
+                "instance_ids",
+                f"group by (instance_id) ({instances(own, f'instance_id=~{json.dumps(pattern)}')})",
+            )
+            present |= {labels["instance_id"] for labels, _ in found}
+        running = f"sum(min by (instance_family) ({latest(lumina.INSTANCE_COUNT, own)}))"
+        return readings._replace(
+            # Both scrapes in view show the same sample, so an instance in either is one instance.
+            instance_counts=ask(
+                "instances", f"count by ({_GROUPS}) (group by (instance_id, {_GROUPS}) ({instances(own)}))"
+            ),
+            instance_costs=ask(
+                "instance_costs", f"quantile by (instance_type, cost_type) (0.5, {instances(self._region)})"
+            ),
+            running=sum(count for _, count in ask("instances", running)),
+            census=Census(frozenset(present), frozenset(instance_ids)),
         )
 
-    def _newest_scrapes(self, now: float) -> dict[str, _Scrapes]:
-        """By data type, from whichever Lumina replica has the newest sample."""
-        newest: dict[str, _Scrapes] = {}
-        for series in self._query("data_freshness", f"{lumina.FRESHNESS}{self._account}[{_HISTORY}s]", now):
-            kind = series.labels.get("data_type", "")
-            scrapes = (
-                _scrapes(series, now) if is_own(series.labels, self._config) and kind in STALE_AFTER else None
-            )
-            if scrapes and (kind not in newest or scrapes.refreshed > newest[kind].refreshed):
-                newest[kind] = scrapes
-        return newest
+    def _own_scrapes(self, now: float) -> Iterator[tuple[Labels, _Scrapes]]:
+        """For each data type of each replica."""
+        promql = f"{lumina.FRESHNESS}{self._prometheus.selector(self._account)}[{_HISTORY}s]"
+        for series in self._query("data_freshness", promql, now):
+            wanted = is_own(series.labels, self.config) and series.labels.get("data_type") in STALE_AFTER
+            if wanted and (scrapes := _scrapes(series, now)):
+                yield series.labels, scrapes
 
     def _query(self, query_type: str, promql: str, at: float | None = None) -> list[Series]:
         started, count = time.monotonic(), None
@@ -122,12 +147,27 @@ class LuminaClient:
             self._observe(query_type, time.monotonic() - started, count)
 
 
+class _Moment(NamedTuple):
+    query: Callable[[str, str, float], list[Series]]
+    prometheus: PrometheusClient
+    at: float
+    since: float
+
+    def latest(self, metric: str, labels: Labels | None = None, extra: str = "") -> str:
+        """Lumina clears its gauges before it refills them, so the last scrape alone may lack a series."""
+        window = math.ceil((self.at - self.since) * 1000)
+        return f"last_over_time({metric}{self.prometheus.selector(labels, extra)}[{window}ms])"
+
+    def ask(self, query_type: str, promql: str) -> Samples:
+        return [(series.labels, series.value) for series in self.query(query_type, promql, self.at)]
+
+
 def _scrapes(freshness: Series, now: float) -> _Scrapes | None:
     """None if this Lumina is no longer being scraped."""
     samples = freshness.samples[-3:]
     last, age = samples[-1]
     interval = last - samples[-2][0] if len(samples) > 1 else _LONGEST_INTERVAL
-    if not math.isfinite(age) or now - last > 2 * interval + _INGESTION_DELAY:
+    if not 0 <= age < math.inf or now - last > 2 * interval + _INGESTION_DELAY:
         return None
     # Lumina resets the age before it has worked out the figures. Until a second scrape confirms a new
     # sample, keep to the old one: the ledger covers what has happened since.

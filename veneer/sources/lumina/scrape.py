@@ -6,42 +6,44 @@ from statistics import median
 
 from veneer.config import Config
 from veneer.files.scrape import Scrape
-from veneer.savings.commitments.usage import Usage
+from veneer.savings.commitments.usage import INSTANCES, Census, Usage
 from veneer.sources.lumina import series as lumina
-from veneer.sources.lumina.series import GROUP_LABELS, Readings, Samples, is_own, read_usage
+from veneer.sources.lumina.freshness import Freshness
+from veneer.sources.lumina.reading import read_usage
+from veneer.sources.lumina.series import GROUP_LABELS, Readings, Samples, is_own, lowest, region_of
 
 
 def has_series(scrape: Scrape) -> bool:
-    return any(name.startswith(("lumina_", "savings_plan_", "ec2_")) for name in scrape)
+    return any(
+        samples and name.startswith(("lumina_", "savings_plan_", "ec2_")) for name, samples in scrape.items()
+    )
 
 
 def usage_in(scrape: Scrape, config: Config, now: float) -> Usage:
     """The scrape counts as just taken."""
     config.require_aws()
-    refreshed: dict[str, float] = {}
-    for labels, age in scrape[lumina.FRESHNESS]:
-        if is_own(labels, config) and math.isfinite(age):
-            kind = labels.get("data_type", "")
-            refreshed[kind] = max(now - age, refreshed.get(kind, -math.inf))
-    region = config.prometheus.labels.region
+    ages = [(labels, now - age) for labels, age in scrape[lumina.FRESHNESS] if 0 <= age < math.inf]
+    freshness = Freshness(ages, config, now)
     instances = {
-        labels.get("instance_id"): (labels, cost)
-        for labels, cost in scrape[lumina.INSTANCE_COST]
-        if labels.get(region) == config.aws.region
-    }.values()
-    groups = Counter(
-        tuple(labels.get(k, "") for k in GROUP_LABELS) for labels, _ in instances if is_own(labels, config)
-    )
+        labels.get("instance_id", ""): (labels, cost)
+        for labels, cost in freshness.current(scrape[lumina.INSTANCE_COST], INSTANCES)
+        if region_of(labels, config) == config.aws.region
+    }
+    own = {name: labels for name, (labels, _) in instances.items() if is_own(labels, config)}
+    groups = Counter(tuple(labels.get(name, "") for name in GROUP_LABELS) for labels in own.values())
+    running = [sample for sample in scrape[lumina.INSTANCE_COUNT] if is_own(sample[0], config)]
     readings = Readings(
-        refreshed,
         scrape[lumina.COMMITMENT],
         scrape[lumina.REMAINING],
+        scrape[lumina.HOURS_LEFT],
         scrape[lumina.RESERVED],
         scrape[lumina.RESERVED_COUNT],
         [(dict(zip(GROUP_LABELS, group, strict=True)), count) for group, count in groups.items()],
-        _median_costs(list(instances)),
+        _median_costs(list(instances.values())),
+        sum(lowest(running, lambda labels: labels.get("instance_family")).values()),
+        Census(frozenset(own), None),
     )
-    return read_usage(readings, config)
+    return read_usage(readings, freshness, config)
 
 
 def _median_costs(instances: Samples) -> Samples:

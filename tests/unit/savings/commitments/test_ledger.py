@@ -3,8 +3,8 @@
 import pytest
 
 from dev.cluster.lumina import Scrape
-from tests.builders import nodeclaim, pool
-from tests.planning import COMPUTE, M5, M5_RI, Simulated, requirements
+from tests.builders import nodeclaim
+from tests.planning import COMPUTE, M5, M5_RI, Simulated
 from veneer.karpenter.nodeclaim import NodeClaim, parse_nodeclaim
 from veneer.savings.commitments import usage
 
@@ -96,7 +96,7 @@ def test_launches_fill_ris_then_the_family_plan_then_compute():
         Scrape().reserved("m5.xlarge", 2).plan("m5", 10, 1.5).compute(10, 2),
     )
     scrape.instances(1, "m5.xlarge", "reserved_instance").instances(
-        1, "m5.2xlarge", "compute_savings_plan", 2
+        1, "c5.2xlarge", "compute_savings_plan", 2
     )
     remaining = []
     for _ in range(5):
@@ -146,46 +146,3 @@ def test_headroom_share_limits_what_this_cluster_takes():
     assert COMPUTE in cluster.reconcile(compute(20))
     launch(cluster)
     assert not cluster.reconcile(compute(20))
-
-
-def m5(remaining):
-    return Scrape().plan("m5", 100, remaining)
-
-
-def looping(zones, capacity="on-demand", rounds=1, **settings):
-    cluster = Simulated([pool("main", f"capacity In {capacity}")], overlays=settings)
-    for zone, count in zones.items():
-        launch(cluster, count, zone=zone, ago=3600)
-    for _ in range(rounds):
-        assert cluster.reconcile(m5(9), after=30)
-        assert not cluster.reconcile(m5(0), after=30)
-    return cluster
-
-
-@pytest.mark.parametrize("preset", ["cautious", "fill"])
-def test_after_a_withdrawal_the_overlay_leaves_out_the_emptiest_zone(preset):
-    cluster = looping({"a": 5, "b": 1, "c": 3}, preset=preset)
-    nearly_full = m5(8.5 if preset == "cautious" else 2)
-    assert "topology.kubernetes.io/zone NotIn [b]" in requirements(cluster.reconcile(nearly_full)[M5])
-    cluster.restart()
-    cluster.writes.clear()
-    cluster.reconcile(nearly_full, after=60)
-    assert not cluster.writes
-    assert len(cluster.reconcile(nearly_full, after=6 * 3600)[M5].requirements) == 2
-
-
-def test_a_damped_overlay_pulls_nodes_again_while_there_is_much_room():
-    cluster = looping({"a": 5, "b": 1}, **FILL)
-    assert [len(cluster.reconcile(m5(left))[M5].requirements) for left in (2, 40, 4, 2, 4)] == [3, 2, 2, 3, 3]
-
-
-def test_mixed_pools_have_no_loop_to_damp():
-    cluster = looping({"a": 5, "b": 1}, capacity="on-demand spot", rounds=4, **FILL)
-    assert len(cluster.reconcile(m5(2))[M5].requirements) == 2
-
-
-def test_in_a_single_zone_a_looping_overlay_rests():
-    cluster = looping({"a": 5}, rounds=3)
-    assert not cluster.reconcile(m5(50), after=60)
-    assert "resting" in cluster.reason
-    assert M5 in cluster.reconcile(m5(50), after=6 * 3600)

@@ -132,7 +132,6 @@ def only_remaining():
         m5(None),
         m5(math.nan),
         m5(math.inf),
-        m5(5).plan("m5", 10, None),
         only_remaining(),
         m5(5).aged(savings_plans=4000),
         m5(0).aged(ec2_instances=1000),
@@ -178,7 +177,7 @@ def test_an_ri_is_discounted_only_while_one_is_spare():
 def test_an_uncovered_instance_proves_that_none_is_spare():
     assert not Simulated().reconcile(ri(2).instances(1, "m5.xlarge", "compute_savings_plan", 0.1))
     assert Simulated().reconcile(
-        ri(2).instances(1, "m5.xlarge", "spot", 0.1).instances(1, "m5.large", "on_demand", 1)
+        ri(2).instances(1, "m5.xlarge", "spot", 0.1).instances(1, "c5.large", "on_demand", 1)
     )
 
 

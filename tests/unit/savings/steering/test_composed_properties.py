@@ -7,7 +7,16 @@ from hypothesis import strategies as st
 from tests.builders import catalog, config, pool
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.prices import PriceList, estimate_prices
-from veneer.savings.commitments.usage import COMPUTE, REGIONAL, STALE_AFTER, Balance, Usage, family_plan
+from veneer.savings.commitments.usage import (
+    COMPUTE,
+    REGIONAL,
+    STALE_AFTER,
+    Balance,
+    Scope,
+    Usage,
+    family_plan,
+    reservation,
+)
 from veneer.savings.planner import Observed, plan
 from veneer.savings.steering.choices import ALREADY_WAITED
 from veneer.scheduling.repricing import Repricing, conflicts
@@ -19,8 +28,7 @@ COMPUTE_ONLY = Usage(FRESH, {COMPUTE: SPARE})
 EVERY_KIND = Usage(
     FRESH,
     {COMPUTE: SPARE, family_plan("m5"): SPARE, family_plan("c7g"): SPARE},
-    {"m5": SPARE},
-    {"m5.large": frozenset([REGIONAL]), "m5.xlarge": frozenset(["us-west-2a"])},
+    {Scope(reservation("m5.large"), REGIONAL): SPARE, Scope(reservation("m5.xlarge"), "us-west-2a"): SPARE},
 )
 PRICES = PriceList(
     (p for p in estimate_prices(catalog()) if p.instance_type.endswith((".large", ".4xlarge"))), catalog()

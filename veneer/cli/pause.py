@@ -1,0 +1,78 @@
+"""`veneer pause`"""
+
+import math
+import time
+
+import click
+
+from veneer.cli.options import cluster_options
+from veneer.clients.kubernetes import NODEOVERLAYS, ApiError, Cluster
+from veneer.errors import InputError
+from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.unreadable import read_overlay
+from veneer.reconciler.removal import if_it_exists, our_overlays
+from veneer.savings.steering import marks, records
+from veneer.savings.steering.overlays import target_of
+from veneer.savings.steering.preferred import is_composed
+from veneer.text import count, quote
+from veneer.times import format_timestamp, parse_duration
+
+_PATIENCE = 5
+_LONGEST = 366 * 24 * 3600
+
+
+@click.command()
+@click.option("--for", "duration", metavar="DURATION", help="Such as 2h. Default: until `veneer resume`.")
+@cluster_options
+def pause(duration: str | None, kubeconfig: str | None, context: str | None) -> None:
+    """Withdraw the discounts, and stop cover pools from growing. Preferences and guardrails stay."""
+    until = math.inf if duration is None else math.ceil(time.time() + _seconds(duration))
+    cluster = Cluster(kubeconfig, context)
+    _record(cluster, records.pause(until))
+    click.echo(
+        "Paused until `veneer resume`." if until == math.inf else f"Paused until {format_timestamp(until)}."
+    )
+    deadline = time.monotonic() + _PATIENCE
+    while (left := _discounts(cluster)) and time.monotonic() < deadline:
+        time.sleep(0.25)
+    for overlay in left:
+        with if_it_exists():
+            cluster.delete(NODEOVERLAYS, overlay.name, uid=overlay.status.uid)
+    if left:
+        click.echo(
+            f"warning: no reconciler acted within {_PATIENCE}s, so this deleted "
+            f"{count(len(left), 'discount')} itself. Cover pools keep their limits until one runs.",
+            err=True,
+        )
+
+
+def _seconds(duration: str) -> float:
+    try:
+        seconds = parse_duration(duration)
+    except ValueError as error:
+        raise InputError(f"--for {quote(duration)}: {error}.") from None
+    if not 0 < seconds <= _LONGEST:
+        raise InputError(
+            f"--for {quote(duration)}: must be above 0, and at most a year. Leave it out for no end."
+        )
+    return seconds
+
+
+def _record(cluster: Cluster, record: Overlay) -> None:
+    next(cluster.pages(NODEOVERLAYS))  # says so if the CRD is missing
+    try:
+        cluster.create(NODEOVERLAYS, record.manifest())
+    except ApiError as error:
+        if error.status != 409:
+            raise
+        if not read_overlay(cluster.get(NODEOVERLAYS, record.name)).ours:
+            raise InputError(f"NodeOverlay {record.name} is someone else's. Rename or delete it.") from None
+        cluster.patch(NODEOVERLAYS, record.name, {"metadata": {"annotations": dict(record.annotations)}})
+
+
+def _discounts(cluster: Cluster) -> list[Overlay]:
+    return [
+        o
+        for o in our_overlays(cluster)
+        if target_of(o) or is_composed(o) or o.labels.get(marks.TYPE) == marks.COVER
+    ]

@@ -1,0 +1,198 @@
+"""Applies commitments to instances as AWS bills them, for an hour in which nothing changes."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from veneer.karpenter.instance_type import family_of
+from veneer.savings.commitments.sizes import LINUX, SHARED, exchangeable, units
+from veneer.savings.commitments.usage import Kind, Scope
+
+NOTHING = 1e-9
+
+
+class Product(NamedTuple):
+    """What has a price."""
+
+    instance_type: str
+    region: str = ""
+    platform: str = LINUX
+    tenancy: str = SHARED
+
+
+class Demand(NamedTuple):
+    """Alike on-demand instances. They are counted apart, and the count may be a fraction."""
+
+    product: Product
+    zone: str = ""
+    account: str = ""
+
+
+class Commitment(NamedTuple):
+    scope: Scope
+    amount: float  # $/h, or a number of RIs
+    rates: Mapping[Product, float] = {}  # a plan's
+    account: str = ""
+    region: str = ""  # which a Compute plan ignores
+    platform: str = LINUX  # an RI's, like the tenancy
+    tenancy: str = SHARED
+
+    @property
+    def kind(self) -> Kind:
+        return self.scope.target.kind
+
+    @property
+    def product(self) -> Product:
+        return Product(self.scope.target.instance_type, self.region, self.platform, self.tenancy)
+
+
+class Bill(NamedTuple):
+    used: list[float]  # of each commitment, in the order given
+    covered: dict[Kind, dict[Demand, float]]
+    uncovered: dict[Demand, float]
+    unpriced: set[int]  # the plans that met a product with neither a rate nor a list price
+
+
+def bill(
+    commitments: Sequence[Commitment], running: Mapping[Demand, float], list_prices: Mapping[Product, float]
+) -> Bill:
+    """Zonal RIs, regional RIs, family plans, then Compute plans. In each step an owner is served first."""
+    books = _Books(commitments, running, list_prices)
+    steps: list[tuple[Callable[[list[int], bool], None], Kind, bool]] = [
+        (books.apply_zonal, Kind.RESERVED, True),
+        (books.apply_regional, Kind.RESERVED, False),
+        (books.apply_plans, Kind.EC2_INSTANCE, False),
+        (books.apply_plans, Kind.COMPUTE, False),
+    ]
+    for apply, kind, zonal in steps:
+        chosen = [i for i, c in enumerate(commitments) if c.kind is kind and bool(c.scope.zone) == zonal]
+        for owner_only in (True, False) if chosen else ():
+            apply(chosen, owner_only)
+    return books.result
+
+
+class _Books:
+    def __init__(
+        self,
+        commitments: Sequence[Commitment],
+        running: Mapping[Demand, float],
+        list_prices: Mapping[Product, float],
+    ) -> None:
+        uncovered = {demand: count for demand, count in running.items() if count > NOTHING}
+        self.result = Bill([0.0] * len(commitments), {kind: {} for kind in Kind}, uncovered, set())
+        self._commitments = commitments
+        self._list_prices = list_prices
+
+    def apply_zonal(self, chosen: list[int], owner_only: bool) -> None:
+        self._apply_reserved(chosen, lambda d: (d.product, d.zone, owner_only and d.account))
+
+    def apply_regional(self, chosen: list[int], owner_only: bool) -> None:
+        def match(demand: Demand) -> Hashable:
+            name, region, platform, tenancy = demand.product
+            return (
+                exchangeable(name, platform, tenancy),
+                region,
+                platform,
+                tenancy,
+                owner_only and demand.account,
+            )
+
+        self._apply_reserved(chosen, match)
+
+    def apply_plans(self, chosen: list[int], owner_only: bool) -> None:
+        by_family = self._commitments[chosen[0]].kind is Kind.EC2_INSTANCE
+
+        def match(family: str, region: str, account: str) -> Hashable:
+            return by_family and (family, region), owner_only and account
+
+        waiting: dict[Hashable, dict[Product, deque[Demand]]] = defaultdict(lambda: defaultdict(deque))
+        for demand in self.result.uncovered:
+            product = demand.product
+            waiting[match(family_of(product.instance_type), product.region, demand.account)][product].append(
+                demand
+            )
+        # AWS doesn't say which of two plans goes first. Here the one with the lower rates does.
+        for index in sorted(chosen, key=lambda i: fmean(self._commitments[i].rates.values() or [0])):
+            plan = self._commitments[index]
+            if self._left(index) > NOTHING:
+                self._spend(index, waiting[match(plan.scope.target.family, plan.region, plan.account)])
+
+    def _apply_reserved(self, chosen: list[int], match: Callable[[Demand], Hashable]) -> None:
+        pools: dict[Hashable, list[int]] = defaultdict(list)
+        for index in chosen:
+            ri = self._commitments[index]
+            pools[match(Demand(ri.product, ri.scope.zone, ri.account))].append(index)
+        waiting: dict[Hashable, list[Demand]] = defaultdict(list)
+        for demand in self.result.uncovered:
+            waiting[match(demand)].append(demand)
+        for key, pool in pools.items():
+            spare = sum(self._left(index) * units(self._type(index)) for index in pool)
+            taken: dict[str, float] = defaultdict(float)
+            for demand in sorted(waiting[key], key=lambda each: units(each.product.instance_type)):
+                size = units(demand.product.instance_type)
+                amount = size * self._cover(demand, Kind.RESERVED, spare / size)
+                taken[demand.product.instance_type] += amount
+                spare -= amount
+            self._attribute(taken, pool)
+
+    def _attribute(self, taken: dict[str, float], pool: list[int]) -> None:
+        """An RI is used by its own type first. Other sizes go to the largest, leaving whole ones spare."""
+        for index in pool:
+            taken[self._type(index)] -= self._use(index, taken[self._type(index)])
+        rest = sum(taken.values())
+        for index in sorted(pool, key=lambda each: -units(self._type(each))):
+            rest -= self._use(index, rest)
+
+    def _use(self, index: int, wanted: float) -> float:
+        size = units(self._type(index))
+        amount = max(0.0, min(wanted, self._left(index) * size))
+        self.result.used[index] += amount / size
+        return amount
+
+    def _spend(self, index: int, waiting: dict[Product, deque[Demand]]) -> None:
+        plan = self._commitments[index]
+        for rate, product in self._ranked(index, waiting):
+            queue = waiting[product]
+            while queue:
+                if self._left(index) <= NOTHING:
+                    return
+                self.result.used[index] += rate * self._cover(queue[0], plan.kind, self._left(index) / rate)
+                if queue[0] in self.result.uncovered:
+                    return
+                queue.popleft()
+            del waiting[product]
+
+    def _ranked(self, index: int, products: Iterable[Product]) -> list[tuple[float, Product]]:
+        """The greatest saving first, and on a tie the lowest rate. A missing rate is the list price."""
+        rates, ranked = self._commitments[index].rates, []
+        for product in products:
+            price = self._list_prices.get(product)
+            if rate := rates.get(product) or price:
+                ranked.append((round(rate / price, 9) if price else 1, rate, product))
+            else:
+                self.result.unpriced.add(index)
+        return [entry[1:] for entry in sorted(ranked)]
+
+    def _cover(self, demand: Demand, kind: Kind, at_most: float) -> float:
+        uncovered, covered = self.result.uncovered, self.result.covered[kind]
+        if (count := min(uncovered[demand], at_most)) <= 0:
+            return 0
+        covered[demand] = covered.get(demand, 0) + count
+        uncovered[demand] -= count
+        if uncovered[demand] <= NOTHING:
+            del uncovered[demand]
+        return count
+
+    def _left(self, index: int) -> float:
+        return self._commitments[index].amount - self.result.used[index]
+
+    def _type(self, index: int) -> str:
+        return self._commitments[index].scope.target.instance_type
+
+
+def summed(*parts: Mapping[Demand, float]) -> dict[Demand, float]:
+    counts: Counter[Demand] = Counter()
+    for part in parts:
+        counts.update(part)
+    return dict(counts)

@@ -1,0 +1,1 @@
+"""Cover pools: beside a pool that asks, one more NodePool for each commitment, limited to its size."""
