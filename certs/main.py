@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from certs.keeper import Keeper
+from certs.metrics import page
 from certs.options import duration_option
 from certs.publisher import Publisher
 from certs.rotation import Lifetimes
@@ -15,6 +16,7 @@ from veneer import __version__, logs
 from veneer.cli.options import cluster_options, config_option, run
 from veneer.clients.kubernetes import Cluster
 from veneer.files.settings import load_config
+from veneer.reconciler.endpoints import serve
 from veneer.text import quote
 
 
@@ -37,6 +39,7 @@ def _name(_context: click.Context, _option: click.Parameter, text: str) -> str:
 @duration_option("--lifetime", "2160h", "Of a serving certificate.", least=3)
 @duration_option("--ca-lifetime", "8760h", "Of a CA.", least=6)
 @duration_option("--interval", "10s", "The longest time between passes.", least=0.01)
+@click.option("--metrics-bind-address", metavar="HOST:PORT", default="0", help="Serve /metrics.")
 def certs(
     once: bool,
     config_path: str | None,
@@ -50,16 +53,19 @@ def certs(
     lifetime: float,
     ca_lifetime: float,
     interval: float,
+    metrics_bind_address: str,
 ) -> None:
     """Issue and renew the webhook's certificate, and make the API server trust it."""
     # Every write is atomic, so any moment is a safe one to stop.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1 if once else 0))
-    logs.configure(load_config(config_path).log_level)
+    config = load_config(config_path, {"metricsBindAddress": metrics_bind_address})
+    logs.configure(config.log_level)
     publisher = Publisher(Cluster(kubeconfig, context), namespace, secret, hooks)
     keeper = Keeper(publisher, Path(folder), [f"{service}.{namespace}.svc"], Lifetimes(lifetime, ca_lifetime))
     if once:
         keeper.once()
     else:
+        serve(config.metrics_bind_address, {"/metrics": lambda: (200, page(publisher.registered))})
         keeper.forever(interval)
 
 

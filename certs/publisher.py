@@ -24,7 +24,7 @@ class Publisher:
         self._cluster = cluster
         self._secrets = SECRETS.within(namespace)
         self._secret_name, self._hooks_name = secret_name, hooks_name
-        self._missing: list[str] = []
+        self.registered: dict[str, bool] = {}  # by kind of hook configuration, as last seen
 
     def publish(self, lifetimes: Lifetimes) -> list[Authority]:
         """The current CAs, once the hooks trust them all."""
@@ -65,11 +65,12 @@ class Publisher:
     def _read_hooks(self) -> dict[Resource, Json]:
         hooks = {kind: hook for kind in HOOKS if (hook := self._cluster.find(kind, self._hooks_name))}
         # Not an error: Helm creates them last, and an operator deletes them in an emergency.
-        missing = [kind.plural for kind in HOOKS if kind not in hooks]
-        if missing and missing != self._missing:
+        registered = {kind.plural: kind in hooks for kind in HOOKS}
+        missing = [plural for plural, found in registered.items() if not found]
+        if missing and registered != self.registered:
             fields = {"hooks": self._hooks_name, "missing": missing}
             log.warning("no hook configuration to publish to yet; check --hooks", extra=fields)
-        self._missing = missing
+        self.registered = registered
         return hooks
 
     def _read_secret(self) -> Json:

@@ -9,9 +9,26 @@ image:
 imagePullSecrets: []
 nameOverride: ""
 fullnameOverride: ""
+commonLabels: {}
 
-# Veneer's own settings (docs/settings.md). Commitments need aws.accountId, aws.region and prometheusUrl.
+# Veneer's own settings (docs/settings.md). Commitments need either commitments.source: aws and an IAM role,
+# or, from Lumina, aws.accountId, aws.region and prometheusUrl.
 config: {}
+
+serviceAccount:
+  create: true
+  # The reconciler's. The webhook has its own, so that what faces the network has none of these rights.
+  name: ""
+  webhookName: ""
+  # For IRSA. Pod Identity needs no value: associate the role with the account.
+  roleArn: ""
+
+rbac:
+  create: true
+
+# Fields to lay over those of the restricted Pod Security profile. A null removes one.
+podSecurityContext: {}
+securityContext: {}
 
 # Credentials for Prometheus, from a Secret of yours. Name the keys that it has.
 prometheusSecret:
@@ -82,6 +99,8 @@ tls:
   caLifetime: 8760h
   selfIssued:
     interval: 10s
+    # Open only with serviceMonitor.enabled or alerts.enabled.
+    metricsPort: 9445
     resources:
       requests: {cpu: 10m, memory: 64Mi}
       limits: {memory: 128Mi}
@@ -98,14 +117,25 @@ networkPolicy:
   webhookFrom: []
   metricsFrom: []
 
+# The label that tells clusters apart, where several share a Prometheus.
+clusterLabel: cluster
+
 serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+  relabelings: []
+  metricRelabelings: []
 
 alerts:
   enabled: false
+  # Of the PrometheusRule, and of each alert in it.
   labels: {}
+  ruleLabels: {}
+  disabled: []
+  # Where your copy of that page can be read.
+  runbookUrl: docs/operations.md
+  unusedDollarsPerHour: 5
 
 dashboard:
   enabled: false

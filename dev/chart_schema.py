@@ -1,12 +1,14 @@
 """Print the chart's values.schema.json. Defaults are not here: values.yaml and veneer.config hold them."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import yaml
 from pydantic import Field
 
 from veneer.config import Config
-from veneer.config.section import Section
+from veneer.config.section import Section, defaults
 from veneer.times import DURATION_PATTERN
 
 _Object = dict[str, Any]  # a piece of the Kubernetes API, which the API server checks
@@ -14,6 +16,10 @@ _Strings = dict[str, str]
 _Port = Annotated[int, Field(ge=1, le=65535)]
 _OwnPort = Annotated[int, Field(ge=1024, le=65535)]  # the containers are not root
 _Duration = Annotated[str, Field(pattern=DURATION_PATTERN)]
+_Account = Annotated[str, Field(pattern="^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$")]
+_LABEL = "^[a-zA-Z_][a-zA-Z0-9_]*$"
+_GROUPS = yaml.safe_load((Path(__file__).parents[1] / "chart/files/alerts.yaml").read_text())
+_ALERTS = [rule["alert"] for rules in _GROUPS.values() for rule in rules]
 
 
 class Image(Section):
@@ -21,6 +27,17 @@ class Image(Section):
     tag: str | int
     digest: str = Field(pattern="^(sha256:[0-9a-f]{64})?$")
     pull_policy: Literal["Always", "IfNotPresent", "Never"]
+
+
+class ServiceAccount(Section):
+    create: bool
+    name: _Account
+    webhook_name: _Account
+    role_arn: str = Field(pattern="^(arn:aws[-a-z]*:iam::[0-9]{12}:role/.+)?$")
+
+
+class Rbac(Section):
+    create: bool
 
 
 class PrometheusSecret(Section):
@@ -63,6 +80,7 @@ class Reconciler(Half):
 
 class SelfIssued(Section):
     interval: _Duration
+    metrics_port: _OwnPort
     resources: _Object
 
 
@@ -97,6 +115,15 @@ class Monitoring(Section):
 
 class ServiceMonitor(Monitoring):
     interval: _Duration
+    relabelings: list[_Object]
+    metric_relabelings: list[_Object]
+
+
+class Alerts(Monitoring):
+    rule_labels: _Strings
+    disabled: list[Annotated[str, Field(json_schema_extra={"enum": _ALERTS})]]
+    runbook_url: str
+    unused_dollars_per_hour: float = Field(ge=0)
 
 
 class Values(Section):
@@ -104,14 +131,21 @@ class Values(Section):
     image_pull_secrets: list[_Object]
     name_override: str
     fullname_override: str
+    common_labels: _Strings
     config: Config = Field(default_factory=Config)
+    # `helm upgrade --reuse-values` lacks the sections that the last release did, so a new one is optional.
+    service_account: ServiceAccount = defaults()
+    rbac: Rbac = defaults()
+    pod_security_context: _Object
+    security_context: _Object
     prometheus_secret: PrometheusSecret
     webhook: Webhook
     reconciler: Reconciler
     tls: Tls
     network_policy: NetworkPolicy
+    cluster_label: str = Field(pattern=_LABEL)
     service_monitor: ServiceMonitor
-    alerts: Monitoring
+    alerts: Alerts
     dashboard: Monitoring
     # Helm passes this to a chart that is another's dependency.
     global_: _Object = Field(alias="global")

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import yaml
 
-from dev.cluster.control_plane import NODEOVERLAYS, NODEPOOLS
+from dev.cluster.control_plane import NODECLAIMS, NODEOVERLAYS, NODEPOOLS
 from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.processes import direct_session, wait_until
 from dev.cluster.programs import program
-from dev.cluster.release import CHART
+from dev.cluster.release import CHART, NAMESPACE
+from tests.builders import nodeclaim, pool
 from veneer.config.section import merged
 
 AWS = {"config": {"aws": {"accountId": ACCOUNT, "region": REGION}}}
@@ -49,6 +50,18 @@ def create(plane, manifest):
     assert response.status_code == 201, response.text
 
 
+def covered_pool(name, *requirements):
+    manifest = pool(name, "category In m", "capacity In spot on-demand", *requirements)
+    manifest["metadata"]["annotations"] = {"veneer.io/cover-cpu": "64"}
+    return manifest
+
+
+def cover_node(plane, name):
+    claim = nodeclaim(f"{name}-1")
+    claim["metadata"]["labels"]["karpenter.sh/nodepool"] = name
+    assert plane.request("POST", NODECLAIMS, claim).status_code == 201
+
+
 def annotate(plane, name, annotations):
     return plane.request("PATCH", f"{NODEPOOLS}/{name}", {"metadata": {"annotations": annotations}})
 
@@ -73,6 +86,23 @@ def leader(release):
         return leading[0] if len(leading) == 1 else None
 
     return wait_until(sole, "one leader", 60)
+
+
+def rights(plane, account, namespace):
+    """What the API server says that the account may do, beyond asking about itself."""
+    review = {
+        "apiVersion": "authorization.k8s.io/v1",
+        "kind": "SelfSubjectRulesReview",
+        "spec": {"namespace": namespace},
+    }
+    user = f"--as=system:serviceaccount:{NAMESPACE}:{account}"
+    answer = plane.kubectl("create", "--validate=false", "-ojson", "-f-", user, input=json.dumps(review))
+    found = {}
+    for rule in json.loads(answer.stdout)["status"]["resourceRules"]:
+        for resource in rule["resources"]:
+            for name in rule.get("resourceNames", [""]):
+                found.setdefault(f"{resource}/{name}".rstrip("/"), set()).update(rule["verbs"])
+    return {resource: verbs for resource, verbs in found.items() if not resource.startswith("selfsubject")}
 
 
 def veneer(plane, *args, **options):

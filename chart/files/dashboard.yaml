@@ -1,4 +1,8 @@
-# A Grafana dashboard. The template gives each panel its type, data source and place, three to a row.
+# A Grafana dashboard. The template gives each panel its type, data source and place, three to a row,
+# starts each legend with the cluster, and fills in:
+#   CLUSTER  the label that tells clusters apart
+#   CHOSEN   a matcher for the chosen clusters
+#   LEADER   a join that keeps the gauges of their leaders
 uid: veneer
 title: Veneer
 schemaVersion: 39
@@ -7,60 +11,88 @@ time: {from: now-24h, to: now}
 templating:
   list:
     - {name: datasource, label: Data source, type: datasource, query: prometheus}
+    - name: cluster
+      label: Cluster
+      type: query
+      datasource: {type: prometheus, uid: "${datasource}"}
+      query: label_values({__name__=~"veneer_info|veneer_certificate_expiry_timestamp_seconds"}, CLUSTER)
+      refresh: 2
+      sort: 1
+      multi: true
+      includeAll: true
+      # This also matches series that have no such label.
+      allValue: .*
+      current: {text: All, value: $__all}
 panels:
-  - title: Savings Plan utilization
-    fieldConfig: {defaults: {unit: percent}}
-    targets:
-      - refId: A
-        expr: max by (type, instance_family) (veneer_savings_plan_utilization_percent and on (instance) veneer_leader == 1)
-        legendFormat: "{{type}} {{instance_family}}"
-      - refId: B
-        expr: max(veneer_config_utilization_threshold_percent)
-        legendFormat: threshold
   - title: Unused commitment per hour
     fieldConfig: {defaults: {unit: currencyUSD}}
     targets:
-      - refId: A
-        expr: max by (type, instance_family) (veneer_savings_plan_remaining_capacity_dollars and on (instance) veneer_leader == 1)
-        legendFormat: "{{type}} {{instance_family}}"
-  - title: Age of Lumina's data
-    fieldConfig: {defaults: {unit: s}}
+      - expr: max by (CLUSTER, kind, scope) (veneer_commitment_unused_dollars_per_hour and LEADER)
+        legendFormat: "{{kind}} {{scope}}"
+  - title: Savings Plan utilization
+    fieldConfig: {defaults: {unit: percent}}
     targets:
-      - refId: A
-        expr: max(veneer_lumina_data_freshness_seconds and on (instance) veneer_leader == 1)
-        legendFormat: age
+      - expr: max by (CLUSTER, type, instance_family) (veneer_savings_plan_utilization_percent and LEADER)
+        legendFormat: "{{type}} {{instance_family}}"
+      - expr: max by (CLUSTER) (veneer_config_utilization_threshold_percent{CHOSEN})
+        legendFormat: threshold
+  - title: Time until a commitment ends
+    fieldConfig: {defaults: {unit: dtdurations}}
+    targets:
+      - expr: min by (CLUSTER, kind, scope) (veneer_commitment_end_timestamp_seconds and LEADER) - time()
+        legendFormat: "{{kind}} {{scope}}"
+  - title: Cover pools, in vCPUs
+    targets:
+      - expr: max by (CLUSTER, nodepool) (veneer_cover_pool_limit_cpu and LEADER)
+        legendFormat: "{{nodepool}} limit"
+      - expr: max by (CLUSTER, nodepool) (veneer_cover_pool_cpu and LEADER)
+        legendFormat: "{{nodepool}} held"
+  - title: Cover vCPUs that pods request
+    fieldConfig: {defaults: {unit: percentunit}}
+    targets:
+      - expr: max by (CLUSTER, nodepool) (veneer_cover_pool_requested_cpu / (veneer_cover_pool_cpu > 0) and LEADER)
+        legendFormat: "{{nodepool}}"
+  - title: Cover pools by state
+    targets:
+      - expr: sum by (CLUSTER, state) (veneer_cover_pool_state and LEADER)
+        legendFormat: "{{state}}"
   - title: Overlays
     targets:
-      - refId: A
-        expr: max by (capacity_type) (veneer_overlay_count and on (instance) veneer_leader == 1)
+      - expr: max by (CLUSTER, capacity_type) (veneer_overlay_count and LEADER)
         legendFormat: "{{capacity_type}}"
-      - refId: B
-        expr: max(veneer_overlays_rejected and on (instance) veneer_leader == 1)
+      - expr: max by (CLUSTER) (veneer_overlays_rejected and LEADER)
         legendFormat: rejected by Karpenter
+      - expr: sum by (CLUSTER, state) (veneer_overlay_settled and LEADER)
+        legendFormat: settled {{state}}
   - title: Overlay writes per hour
     targets:
-      - refId: A
-        expr: sum by (operation) (increase(veneer_overlay_operations_total[1h]))
+      - expr: sum by (CLUSTER, operation) (increase(veneer_overlay_operations_total{CHOSEN}[1h]))
         legendFormat: "{{operation}}"
+  - title: Paused
+    fieldConfig: {defaults: {unit: bool_yes_no}}
+    targets:
+      - expr: max by (CLUSTER) (veneer_paused_until_timestamp_seconds and LEADER) > bool time()
+        legendFormat: paused
+  - title: Age of the commitment data
+    fieldConfig: {defaults: {unit: s}}
+    targets:
+      - expr: max by (CLUSTER) (veneer_lumina_data_freshness_seconds and LEADER)
+        legendFormat: age
   - title: Reconciler passes
     fieldConfig: {defaults: {unit: ops}}
     targets:
-      - refId: A
-        expr: sum by (result) (rate(veneer_reconciliation_total[5m]))
+      - expr: sum by (CLUSTER, result) (rate(veneer_reconciliation_total{CHOSEN}[5m]))
         legendFormat: "{{result}}"
+  - title: Pools that break a guardrail
+    targets:
+      - expr: count by (CLUSTER, rule) (veneer_guardrail_violations > 0 and LEADER)
+        legendFormat: "{{rule}}"
   - title: Admissions per hour
     targets:
-      - refId: A
-        expr: sum by (hook, verdict) (increase(veneer_admission_requests_total[1h]))
+      - expr: sum by (CLUSTER, hook, verdict) (increase(veneer_admission_requests_total{CHOSEN}[1h]))
         legendFormat: "{{hook}} {{verdict}}"
   - title: Admission time, 99th percentile
     fieldConfig: {defaults: {unit: s}}
     targets:
-      - refId: A
-        expr: histogram_quantile(0.99, sum by (hook, le) (rate(veneer_admission_duration_seconds_bucket[1h])))
+      - expr: histogram_quantile(0.99, sum by (CLUSTER, hook, le) (rate(veneer_admission_duration_seconds_bucket{CHOSEN}[1h])))
         legendFormat: "{{hook}}"
-  - title: Pools that break a guardrail
-    targets:
-      - refId: A
-        expr: count by (rule) (veneer_guardrail_violations > 0 and on (instance) veneer_leader == 1)
-        legendFormat: "{{rule}}"

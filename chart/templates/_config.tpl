@@ -29,6 +29,21 @@
 {{- end }}
 {{- end }}
 
+{{- define "veneer.covers" -}}
+{{ if and .Values.reconciler.enabled (dig "cover" "enabled" false (.Values.config | default dict)) }}yes{{ end }}
+{{- end }}
+
+{{/* Empty unless something may scrape it: under hostNetwork, each port is the node's. */}}
+{{- define "veneer.certsMetricsPort" -}}
+{{- if and .Values.webhook.enabled (eq .Values.tls.mode "self-issued") (or .Values.serviceMonitor.enabled .Values.alerts.enabled) }}
+  {{- .Values.tls.selfIssued.metricsPort | default 9445 }}
+{{- end }}
+{{- end }}
+
+{{- define "veneer.seconds" -}}
+{{ toDate "2006-01-02Z07:00" "1970-01-01Z" | mustDateModify . | unixEpoch }}
+{{- end }}
+
 {{/* What a schema can't say in plain words. */}}
 {{- define "veneer.validate" -}}
 {{- $config := .Values.config | default dict }}
@@ -36,8 +51,18 @@
 {{- if not (or .Values.webhook.enabled .Values.reconciler.enabled) }}
   {{- fail "webhook.enabled and reconciler.enabled are both false, which leaves nothing to install." }}
 {{- end }}
-{{- if and (include "veneer.readsCommitments" .) (not (and (dig "aws" "accountId" "" $config) (dig "aws" "region" "" $config))) }}
-  {{- fail "Set config.aws.accountId and config.aws.region to this cluster's, or reconciler.enabled=false for the webhook alone." }}
+{{- $fromLumina := and (include "veneer.readsCommitments" .) (ne (dig "commitments" "source" "lumina" $config) "aws") }}
+{{- if and $fromLumina (not (and (dig "aws" "accountId" "" $config) (dig "aws" "region" "" $config))) }}
+  {{- fail "Set config.aws.accountId and config.aws.region to this cluster's, or config.commitments.source=aws, or reconciler.enabled=false for the webhook alone." }}
+{{- end }}
+{{- if and (include "veneer.covers" .) (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
+  {{- fail "config.cover.enabled needs Kubernetes 1.30 or newer, whose ValidatingAdmissionPolicy keeps Veneer from writing your own NodePools." }}
+{{- end }}
+{{- if eq (include "veneer.accountName" (list . "webhook")) (include "veneer.accountName" (list . "reconciler")) }}
+  {{- fail "serviceAccount.name and serviceAccount.webhookName must differ, so that the webhook doesn't get the reconciler's rights." }}
+{{- end }}
+{{- if and (.Values.serviceAccount).roleArn (eq (toString .Values.serviceAccount.create) "false") }}
+  {{- fail "serviceAccount.roleArn needs serviceAccount.create. Annotate your own account with eks.amazonaws.com/role-arn instead." }}
 {{- end }}
 {{- if dig "prometheus" "basicAuth" "password" "" $config }}
   {{- fail "config.prometheus.basicAuth.password would be stored in a ConfigMap. Use prometheusSecret.name and prometheusSecret.passwordKey." }}
@@ -50,6 +75,16 @@
 {{- end }}
 {{- if and .Values.webhook.enabled (eq .Values.tls.mode "secret") (not (and .Values.tls.secret.name .Values.tls.secret.caBundle)) }}
   {{- fail "tls.mode=secret needs tls.secret.name and tls.secret.caBundle (try --set-file tls.secret.caBundle=ca.crt)." }}
+{{- end }}
+{{- if and .Values.webhook.enabled (eq .Values.tls.mode "cert-manager") }}
+  {{- $lifetime := include "veneer.seconds" .Values.tls.lifetime | int64 }}
+  {{- if lt $lifetime 3600 }}
+    {{- fail "tls.lifetime must be at least 1h, the shortest that cert-manager issues." }}
+  {{- end }}
+  {{- /* Both renew at two thirds, and the hooks learn of a renewed CA only with the next serving certificate. */}}
+  {{- if and (not .Values.tls.certManager.issuerRef) (gt (mul $lifetime 2) (include "veneer.seconds" .Values.tls.caLifetime | int64)) }}
+    {{- fail "tls.lifetime must be at most half of tls.caLifetime, or the CA that cert-manager injects can expire and block NodePool writes." }}
+  {{- end }}
 {{- end }}
 {{- if and .Values.reconciler.enabled (has "0" (list $config.metricsBindAddress $config.healthProbeBindAddress)) }}
   {{- fail "The chart's probes and Service need config.metricsBindAddress and config.healthProbeBindAddress. Leave them out, or write :PORT." }}

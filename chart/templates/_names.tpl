@@ -9,10 +9,19 @@
 {{- .Values.fullnameOverride | default $full | trunc 52 | trimSuffix "-" }}
 {{- end }}
 
+{{- define "veneer.clusterLabel" -}}
+{{ .Values.clusterLabel | default "cluster" }}
+{{- end }}
+
 {{/* The templates below take (list $ COMPONENT). */}}
 
 {{- define "veneer.component" -}}
 {{ include "veneer.fullname" (first .) }}-{{ last . }}
+{{- end }}
+
+{{- define "veneer.accountName" -}}
+{{- $given := (first .).Values.serviceAccount | default dict }}
+{{- get (dict "reconciler" $given.name "webhook" $given.webhookName) (last .) | default (include "veneer.component" .) }}
 {{- end }}
 
 {{- define "veneer.selector" -}}
@@ -22,11 +31,13 @@ app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
 {{- define "veneer.labels" -}}
-{{- $root := first . -}}
-{{ include "veneer.selector" . }}
-app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ $root.Release.Service }}
-helm.sh/chart: {{ printf "%s-%s" $root.Chart.Name $root.Chart.Version | replace "+" "_" | trunc 63 }}
+{{- $root := first . }}
+{{- $release := dict
+  "app.kubernetes.io/version" $root.Chart.AppVersion
+  "app.kubernetes.io/managed-by" $root.Release.Service
+  "helm.sh/chart" (printf "%s-%s" $root.Chart.Name $root.Chart.Version | replace "+" "_" | trunc 63)
+}}
+{{- merge (include "veneer.selector" . | fromYaml) $release ($root.Values.commonLabels | default dict) | toYaml }}
 {{- end }}
 
 {{- define "veneer.clusterMetadata" -}}

@@ -1,29 +1,34 @@
-{{/* What every container has. Both security contexts are those of the restricted Pod Security profile. */}}
+{{/* Takes (list DEFAULTS GIVEN). Each given field replaces the default one, and a null removes it. */}}
+{{- define "veneer.securityContext" -}}
+{{- $context := first . }}
+{{- range $key, $value := last . }}
+  {{- $_ := set $context $key $value }}
+  {{- if kindIs "invalid" $value }}{{ $_ := unset $context $key }}{{ end }}
+{{- end -}}
+securityContext:
+  {{- toYaml $context | nindent 2 }}
+{{- end }}
+
+{{/* What every container has. Both security contexts default to the restricted Pod Security profile. */}}
 {{- define "veneer.container" -}}
 {{- $image := .Values.image }}
 {{- $tag := $image.tag | default .Chart.AppVersion | toString -}}
 image: {{ print $image.repository (empty $image.digest | ternary (print ":" $tag) (print "@" $image.digest)) | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
+{{- $restricted := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+{{ include "veneer.securityContext" (list $restricted .Values.securityContext) }}
 {{- end }}
 
 {{/* What every pod has. Takes (list $ COMPONENT VALUES), where VALUES are the webhook's or the reconciler's. */}}
 {{- define "veneer.pod" -}}
 {{- $root := first . }}
 {{- $values := last . -}}
-serviceAccountName: {{ include "veneer.component" (initial .) }}
+serviceAccountName: {{ include "veneer.accountName" (initial .) | quote }}
 # A Service named "veneer" would otherwise fill the environment with VENEER_* variables.
 enableServiceLinks: false
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
-  seccompProfile: {type: RuntimeDefault}
+{{- $restricted := dict "runAsNonRoot" true "runAsUser" 65532 "runAsGroup" 65532 "fsGroup" 65532 "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{ include "veneer.securityContext" (list $restricted $root.Values.podSecurityContext) }}
 {{- with $root.Values.imagePullSecrets }}
 imagePullSecrets:
   {{- toYaml . | nindent 2 }}

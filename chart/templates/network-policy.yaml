@@ -11,10 +11,14 @@ spec:
   podSelector:
     matchLabels:
       {{- include "veneer.selector" (list $ $half) | nindent 6 }}
-  # Egress stays open: the addresses of the API server, Prometheus and AWS are not the chart's to know.
+  # Egress stays open: the addresses of the API server, Prometheus, AWS and the Pod Identity agent are not the chart's to know.
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: metrics}]
+    - ports:
+        - port: metrics
+        {{- if and (eq $half "webhook") (include "veneer.certsMetricsPort" $) }}
+        - port: certs-metrics
+        {{- end }}
       {{- with $policy.metricsFrom }}
       from:
         {{- toYaml . | nindent 8 }}

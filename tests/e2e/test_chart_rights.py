@@ -6,7 +6,7 @@ import pytest
 
 from dev.cluster.release import NAMESPACE, Release
 from tests.builders import pool
-from tests.releases import create, render, report
+from tests.releases import create, render, report, rights
 
 CONFIGURATIONS = [f"{kind}webhookconfigurations/veneer-webhook" for kind in ("mutating", "validating")]
 LEASE = {"leases": {"create"}, "leases/veneer.nextdoor.com": {"get", "update"}}
@@ -29,23 +29,6 @@ def plane(session_plane):
         session_plane.apply(*hook)
         yield session_plane
         session_plane.kubectl("delete", "-f", "-", input="\n".join(map(json.dumps, hook)))
-
-
-def rights(plane, account, namespace):
-    """What the API server says that the account may do, beyond asking about itself."""
-    review = {
-        "apiVersion": "authorization.k8s.io/v1",
-        "kind": "SelfSubjectRulesReview",
-        "spec": {"namespace": namespace},
-    }
-    user = f"--as=system:serviceaccount:{NAMESPACE}:{account}"
-    answer = plane.kubectl("create", "--validate=false", "-ojson", "-f-", user, input=json.dumps(review))
-    found = {}
-    for rule in json.loads(answer.stdout)["status"]["resourceRules"]:
-        for resource in rule["resources"]:
-            for name in rule.get("resourceNames", [""]):
-                found.setdefault(f"{resource}/{name}".rstrip("/"), set()).update(rule["verbs"])
-    return {resource: verbs for resource, verbs in found.items() if not resource.startswith("selfsubject")}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,15 @@
 - apiGroups: [karpenter.sh]
   resources: [nodeoverlays]
   verbs: [list, delete]
+{{- if include "veneer.covers" . }}
+- apiGroups: [karpenter.sh]
+  resources: [nodepools, nodeclaims]
+  verbs: [list]
+# The policy {{ include "veneer.component" (list . "cover") }} narrows this to cover pools.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools]
+  verbs: [patch, delete]
+{{- end }}
 {{- end }}
 
 {{- define "veneer.cleanupRules" }}

@@ -12,13 +12,22 @@
   verbs: [list]
 {{- end }}
 {{- if .Values.reconciler.enabled }}
-# To read Karpenter's feature gates.
+# To read Karpenter's version and feature gates.
 - apiGroups: [apps]
   resources: [deployments]
   verbs: [list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [veneer.nextdoor.com]
+  verbs: [list]
+{{- end }}
+{{- if include "veneer.covers" . }}
+# To tell why a pool has no cover, or a cover pool no nodes.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [pods]
   verbs: [list]
 {{- end }}
 {{- end }}
@@ -29,7 +38,7 @@
 {{ include "veneer.account" (dict
   "of" $doctor
   "hook" "test"
-  "annotations" $like.serviceAccountAnnotations
+  "annotations" (.Values.reconciler.enabled | ternary (include "veneer.readerAnnotations" . | fromYaml) $like.serviceAccountAnnotations)
   "ClusterRole" (include "veneer.doctorClusterRules" .)
 ) }}
 ---
@@ -53,10 +62,11 @@ spec:
         - --skip={{ . }}
         {{- end }}
         {{- end }}
-      {{- with $like.env }}
       env:
+        - {name: XDG_CACHE_HOME, value: /tmp}
+        {{- with $like.env }}
         {{- toYaml . | nindent 8 }}
-      {{- end }}
+        {{- end }}
       resources:
         {{- toYaml .Values.reconciler.resources | nindent 8 }}
       volumeMounts:

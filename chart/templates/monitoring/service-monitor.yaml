@@ -9,6 +9,8 @@ spec:
     matchLabels:
       {{- pick $metadata.labels "app.kubernetes.io/name" "app.kubernetes.io/instance" | toYaml | nindent 6 }}
   endpoints:
-    - port: metrics
-      interval: {{ .Values.serviceMonitor.interval }}
+    {{- range compact (list "metrics" (include "veneer.certsMetricsPort" . | empty | ternary "" "certs-metrics")) }}
+    - port: {{ . }}
+      {{- pick $.Values.serviceMonitor "interval" "relabelings" "metricRelabelings" | toYaml | nindent 6 }}
+    {{- end }}
 {{- end }}

@@ -29,10 +29,12 @@ spec:
             - --leader-elect
             - --metrics-bind-address={{ $metrics }}
             - --health-probe-bind-address={{ $health }}
-          {{- with $values.env }}
           env:
+            # Cost Explorer charges for each answer, so they are kept where a restart finds them.
+            - {name: XDG_CACHE_HOME, value: /tmp}
+            {{- with $values.env }}
             {{- toYaml . | nindent 12 }}
-          {{- end }}
+            {{- end }}
           ports:
             - {name: metrics, containerPort: {{ splitList ":" $metrics | last }}}
             - {name: health, containerPort: {{ splitList ":" $health | last }}}

@@ -5,6 +5,20 @@
 - apiGroups: [karpenter.sh]
   resources: [nodeoverlays]
   verbs: [list, watch, create, patch, delete]
+{{- if include "veneer.covers" . }}
+# The policy {{ include "veneer.component" (list . "cover") }} narrows this to cover pools.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools]
+  verbs: [create, patch, delete]
+# A DaemonSet that selects a pool by name would be missing from its cover nodes.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch]
+# To export how much of a cover pool is requested.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
+{{- end }}
 {{- end }}
 
 {{- if .Values.reconciler.enabled }}
@@ -12,10 +26,11 @@
 {{- $events := list . "events" }}
 {{ include "veneer.account" (dict
   "of" $reconciler
-  "annotations" .Values.reconciler.serviceAccountAnnotations
+  "annotations" (include "veneer.readerAnnotations" . | fromYaml)
   "ClusterRole" (include "veneer.reconcilerClusterRules" .)
   "Role" (include "veneer.leaseRules" .)
 ) }}
+{{- if include "veneer.grantsRights" . }}
 ---
 # Events about cluster-scoped objects belong in the default namespace.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -36,6 +51,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "veneer.component" $events }}}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "veneer.component" $reconciler }}
+    name: {{ include "veneer.accountName" $reconciler | quote }}
     namespace: {{ .Release.Namespace | quote }}
+{{- end }}
 {{- end }}

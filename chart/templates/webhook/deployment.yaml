@@ -97,7 +97,13 @@ spec:
             {{- end }}
         {{- if $selfIssued }}
         - name: renew-certs
+          {{- with include "veneer.certsMetricsPort" . }}
+          command: [veneer-certs, "--metrics-bind-address=:{{ . }}"]
+          ports:
+            - {name: certs-metrics, containerPort: {{ . }}}
+          {{- else }}
           command: [veneer-certs]
+          {{- end }}
           {{- include "veneer.certsContainer" . | nindent 10 }}
         {{- end }}
       volumes:

@@ -9,4 +9,7 @@ spec:
   ports:
     - {name: https, port: {{ .Values.webhook.servicePort }}, targetPort: https}
     - {name: metrics, port: {{ .Values.webhook.metricsPort }}, targetPort: metrics}
+    {{- with include "veneer.certsMetricsPort" . }}
+    - {name: certs-metrics, port: {{ . }}, targetPort: certs-metrics}
+    {{- end }}
 {{- end }}

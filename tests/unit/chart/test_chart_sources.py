@@ -30,9 +30,12 @@ def default(key):
 
 
 def documented():
-    rows = re.findall(r"^\| `(.+?)` \|(.*?)\|", (ROOT / "docs/chart-values.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.+?`) \|(.*?)\|", (ROOT / "docs/chart-values.md").read_text(), re.MULTILINE)
     return {
-        key.replace("HALF", half): cell.strip() for key, cell in rows for half in ("webhook", "reconciler")
+        key.replace("HALF", half): cell.strip()
+        for names, cell in rows
+        for key in re.findall("`(.+?)`", names)
+        for half in ("webhook", "reconciler")
     }
 
 
@@ -62,10 +65,14 @@ def test_the_page_lists_every_value_with_its_default():
             assert yaml.safe_load(cell.strip("`")) == default(key), key
 
 
-def test_the_operations_page_lists_every_alert():
+def test_every_alert_has_a_runbook():
     groups = yaml.safe_load((ROOT / "chart/files/alerts.yaml").read_text())
-    rows = re.findall(r"^\| `(Veneer\w+)` \| (\w+)", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
-    assert dict(rows) == {r["alert"]: r["labels"]["severity"] for rules in groups.values() for r in rules}
+    page = (ROOT / "docs/operations.md").read_text()
+    assert dict(re.findall(r"^### (Veneer\w+)\n\n(.*?)\. \S", page, re.MULTILINE)) == {
+        rule["alert"]: rule["labels"]["severity"].title() + (f" after {rule['for']}" if "for" in rule else "")
+        for rules in groups.values()
+        for rule in rules
+    }
 
 
 def test_the_chart_installs_this_version():
