@@ -1,5 +1,6 @@
 """A stand-in for Lumina: an exporter of its metrics, showing whatever it is told to."""
 
+import contextlib
 import json
 import threading
 import time
@@ -78,6 +79,12 @@ class Scrape:
             )
         return self
 
+    def refreshed_elsewhere(self, account: str, age: float) -> Self:
+        for kind in self.ages:
+            region = "" if kind == "savings_plans" else self.region
+            self.add("lumina_data_freshness_seconds", age, account_id=account, region=region, data_type=kind)
+        return self
+
     def freshness(self) -> Iterator[str]:
         ages = self.ages | ({"ec2_instances": time.time() - self._sampled} if self._sampled else {})
         for kind, age in ages.items():
@@ -104,6 +111,10 @@ class Lumina:
         exporter = self
 
         class Handler(BaseHTTPRequestHandler):
+            def handle(self) -> None:
+                with contextlib.suppress(ConnectionError):  # a scrape that timed out
+                    super().handle()
+
             def do_GET(self) -> None:
                 body = exporter._page().encode()
                 self.send_response(200)

@@ -189,14 +189,17 @@ def test_two_replicas_read_the_same_as_one_saved_scrape(lumina, tmp_path):
     page.instances(500, "c5.large", "compute_savings_plan", 0.06).instances(1, "r5.large", "on_demand", 0.126)
     (saved := tmp_path / "scrape").write_text(str(page))
     lumina.show(page)
-    sizes = []
+    sizes, asked = [], [page.series[-1][1]["instance_id"], "i-pending"]
     with Lumina() as twin, Prometheus(tmp_path, [lumina.port, twin.port]) as prometheus:
         twin.show(page)
         wait_until(lambda: len(prometheus.query("savings_plan_remaining_capacity")) == 2, "both replicas")
         live = LuminaClient(
             config(prometheusUrl=prometheus.url), lambda _, __, size: sizes.append(size)
-        ).read()
-    assert live._replace(refreshed={}) == usage_in(read_scrape(saved), config(), 0)._replace(refreshed={})
+        ).read(asked)
+    # Prometheus is asked only about this cluster's recent instances, and a file lists them all.
+    assert live.census.present == set(asked[:1])
+    offline = usage_in(read_scrape(saved), config(), 0)
+    assert live == offline._replace(refreshed=live.refreshed, census=live.census)
     assert (live.plans[COMPUTE], live.reserved["m5"]) == ((100, 40), (3, 1))
     assert max(sizes) < 10  # no instance series reached us
 

@@ -5,6 +5,7 @@ import pytest
 from dev.cluster.lumina import Scrape
 from tests.builders import nodeclaim
 from tests.planning import COMPUTE, M5, M5_RI, Simulated
+from veneer.config.section import merged
 from veneer.karpenter.nodeclaim import NodeClaim, parse_nodeclaim
 from veneer.savings.commitments import usage
 
@@ -146,3 +147,55 @@ def test_headroom_share_limits_what_this_cluster_takes():
     assert COMPUTE in cluster.reconcile(compute(20))
     launch(cluster)
     assert not cluster.reconcile(compute(20))
+
+
+def test_a_share_that_is_used_is_not_called_a_full_commitment():
+    cluster = Simulated(overlays={"headroomShare": 20})
+    scrape = Scrape().reserved("c6i.large", 10).instances(1, "c6i.large", "reserved_instance")
+    assert cluster.reconcile(scrape)
+    launch(cluster, 1, "c6i.large")
+    assert not cluster.reconcile(scrape)
+    assert "8 of 10 c6i.large RIs spare, but this cluster's share is used" in cluster.reason
+
+
+def test_a_share_that_buys_less_than_a_node_gets_no_overlay():
+    scrape = Scrape().reserved("c6i.large", 10).instances(1, "c6i.large", "reserved_instance")
+    assert not Simulated(overlays={"headroomShare": 2.5}).reconcile(scrape)
+
+
+@pytest.mark.parametrize(
+    "doom",
+    [
+        {"metadata": {"deletionTimestamp": "2027-01-15T07:59:30Z"}},
+        {
+            "status": {
+                "conditions": [
+                    {
+                        "type": "DisruptionReason",
+                        "status": "True",
+                        "lastTransitionTime": "2027-01-15T07:59:30Z",
+                    }
+                ]
+            }
+        },
+    ],
+    ids=["deleted", "disrupted"],
+)
+def test_a_node_is_credited_once_it_is_doomed_and_while_the_source_still_lists_it(doom):
+    raw = merged(nodeclaim("a"), {"metadata": {"creationTimestamp": "2027-01-15T07:00:00Z"}})
+    cluster = Simulated()
+    cluster.claims = [parse_nodeclaim(merged(raw, doom))]
+    for after in (0, 300):
+        cluster.reconcile(compute(50), after)
+        assert left(cluster) == 51
+
+
+def test_a_launch_is_matched_by_its_instance_id_not_by_the_samples_time():
+    cluster, scrape = Simulated(), compute(50)
+    launch(cluster, ago=70)  # still pending when the sample was taken, 10 s later
+    cluster.claims[0] = cluster.claims[0]._replace(instance_id="i-new")
+    cluster.reconcile(scrape)
+    assert left(cluster) == 49
+    scrape.series[-1][1]["instance_id"] = "i-new"
+    cluster.reconcile(scrape)
+    assert left(cluster) == 50

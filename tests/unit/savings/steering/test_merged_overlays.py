@@ -1,0 +1,77 @@
+"""`overlays.merge`, and what a pricing pass costs Karpenter."""
+
+import pytest
+
+from dev.cluster.lumina import Scrape
+from tests.builders import catalog, config, pool
+from tests.planning import Simulated
+from veneer.karpenter.nodepool import parse_nodepool
+from veneer.reconciler.diff import diff, waits_for
+from veneer.savings.steering import pricing_pass
+from veneer.scheduling.repricing import Repricing, conflicts
+
+SHARED = {
+    1: "arch=arm64 adjust=-30%",
+    2: "instance-family=m5,c5 adjust=-10%",
+    3: "instance-cpu>=32 adjust=+5%",
+}
+FILL = {"preset": "fill"}
+
+
+def pools(count):
+    return [pool(f"pool-{n}", preferences=SHARED) for n in range(count)]
+
+
+def overlays(manifests, merge, scrape=None):
+    return Simulated(manifests, overlays={**FILL, "merge": merge}).reconcile(scrape)
+
+
+def test_fifty_pools_share_three_overlays():
+    merged = overlays(pools(50), merge=True)
+    assert [len(overlay.pool_names) for overlay in merged.values()] == [50, 50, 50]
+    assert not any(overlay.owner for overlay in merged.values())
+
+
+def test_a_pool_that_joins_changes_no_name_and_spelling_is_no_difference():
+    late = pool("late", preferences={2: "instance-family=c5,m5   adjust=-10.0%"})
+    assert overlays([*pools(2), late], merge=True).keys() == overlays(pools(1), merge=True).keys()
+
+
+@pytest.mark.parametrize("scrape", [None, Scrape().compute(400, 300)], ids=["alone", "under a discount"])
+def test_merging_changes_no_price(scrape):
+    manifests = [
+        *pools(2),
+        pool("other", preferences={1: "arch=arm64 adjust=-20%", 3: SHARED[1]}),
+        pool("none"),
+    ]
+    own, merged = (list(overlays(manifests, merge, scrape).values()) for merge in (False, True))
+    assert len(merged) < len(own)
+    parsed = [parse_nodepool(manifest) for manifest in manifests]
+    assert not list(conflicts(merged, parsed, catalog()))
+    for each in parsed:
+        for name in ("m7g.large", "m5.large", "c5.9xlarge", "r5.large"):
+            for capacity in ("spot", "on-demand"):
+                instance = catalog().having("instance-type", [name])
+                before, after = (
+                    Repricing(each, catalog(), some).overlay_for(instance, capacity, "us-west-2a")
+                    for some in (own, merged)
+                )
+                assert (before and before.price_adjustment) == (after and after.price_adjustment)
+
+
+@pytest.mark.parametrize("merge", [True, False])
+def test_switching_removes_an_overlay_only_once_its_successor_exists(merge):
+    writes = diff(overlays(pools(2), merge), overlays(pools(2), not merge))
+    operations = [write.operation for write in writes]
+    assert operations == sorted(operations)
+    creations = [write for write in writes if write.operation == "create"]
+    for deletion in writes[len(creations) :]:
+        assert any(waits_for(deletion, creation) for creation in creations)
+
+
+def test_a_long_pass_is_warned_of_with_its_cure():
+    text, too_long = pricing_pass.estimate(50, overlays(pools(50), merge=False).values(), config())
+    assert too_long
+    assert "Set overlays.merge: true, for 3 overlays" in text
+    merging = config(overlays={"merge": True})
+    assert not pricing_pass.estimate(50, overlays(pools(50), merge=True).values(), merging)[1]
