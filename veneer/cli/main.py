@@ -10,6 +10,7 @@ from veneer.cli.options import run
 COMMANDS = (
     "check",
     "fix",
+    "impact",
     "explain",
     "plan",
     "status",

@@ -40,9 +40,12 @@ class Resource(NamedTuple):
 NODEPOOLS = Resource("karpenter.sh/v1", "nodepools")
 NODECLAIMS = Resource("karpenter.sh/v1", "nodeclaims")
 NODEOVERLAYS = Resource("karpenter.sh/v1alpha1", "nodeoverlays")
+EC2NODECLASSES = Resource("karpenter.k8s.aws/v1", "ec2nodeclasses")
 LEASES = Resource("coordination.k8s.io/v1", "leases")
 EVENTS = Resource("v1", "events")
 PODS = Resource("v1", "pods")
+NODES = Resource("v1", "nodes")
+PDBS = Resource("policy/v1", "poddisruptionbudgets")
 CONFIGMAPS = Resource("v1", "configmaps")
 DAEMONSETS = Resource("apps/v1", "daemonsets")
 DEPLOYMENTS = Resource("apps/v1", "deployments")
@@ -54,6 +57,7 @@ _MISSING_CRD = {
     "Install Karpenter 1.9 or newer, and turn on its NodeOverlay feature gate.",
     NODEPOOLS: "The NodePool CRD (karpenter.sh/v1) is not installed. Install Karpenter 1.0 or newer.",
     NODECLAIMS: "The NodeClaim CRD (karpenter.sh/v1) is not installed. Install Karpenter 1.0 or newer.",
+    EC2NODECLASSES: "The EC2NodeClass CRD (karpenter.k8s.aws/v1) is not installed. Check the context.",
 }
 
 

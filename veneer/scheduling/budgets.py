@@ -15,6 +15,7 @@ DRIFTED, EMPTY, UNDERUTILIZED = REASONS = ("Drifted", "Empty", "Underutilized")
 
 _NODES = re.compile(r"([0-9]{1,18})(%?)")
 _WEEK, _LEAP_CYCLE = 7, 1461  # days
+_MOST_WINDOWS = 10_080  # one for each minute of a week
 _FIRST_DAY = date(2028, 1, 1)  # any day would do
 _LONGEST = 2 * _LEAP_CYCLE * 86400  # a longer window has always been opened, or never can be
 
@@ -78,6 +79,20 @@ def allowed(budgets: Budgets, reason: str, nodes: int, now: float) -> int:
     if any(budget.error for budget in budgets):
         return 0
     return min([nodes, *(b.of(nodes) for b in budgets if reason in b.reasons and b.active(now))])
+
+
+def reopens(budgets: Budgets, reason: str, now: float) -> float | None:
+    """When the windows that allow nothing have all closed, if that is in sight."""
+    for _ in range(_MOST_WINDOWS):
+        closing = next((b for b in budgets if reason in b.reasons and not b.amount and b.active(now)), None)
+        if closing is None:
+            return now
+        if not isinstance(closing.schedule, Cron) or not (
+            hit := closing.schedule.after(now - closing.duration)
+        ):
+            return None
+        now = hit + closing.duration
+    return None
 
 
 class Outlook(NamedTuple):

@@ -1,6 +1,7 @@
 """PodDisruptionBudgets: which pods they select, and when they let none be evicted."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -55,6 +56,27 @@ class Pdb(NamedTuple):
         if pods and self.min_available.of(pods) >= pods:
             return f"minAvailable is {self.min_available}, of {pods} pod{'s' * (pods != 1)}"
         return None
+
+
+class PdbIndex:
+    """Finds a pod's PDBs by one label that each insists on, without trying all in its namespace."""
+
+    def __init__(self, pdbs: Iterable[Pdb]) -> None:
+        self._by_label: dict[tuple[str, ...], list[Pdb]] = defaultdict(list)
+        for pdb in pdbs:
+            listing = (each for each in pdb.selector or () if each.operator == "In")
+            # The label that the fewest others have taken: many share, say, `component: server`.
+            choices = [[(pdb.namespace, each.key, value) for value in set(each.values)] for each in listing]
+            anywhere: list[tuple[str, ...]] = [(pdb.namespace,)]
+            for key in min(choices, key=self._taken) if choices else anywhere:
+                self._by_label[key].append(pdb)
+
+    def _taken(self, keys: Iterable[tuple[str, ...]]) -> int:
+        return sum(len(self._by_label.get(key, ())) for key in keys)
+
+    def selecting(self, namespace: str, labels: Mapping[str, str]) -> list[Pdb]:
+        keys = ((namespace,), *((namespace, *label) for label in labels.items()))
+        return [pdb for key in keys for pdb in self._by_label.get(key, ()) if pdb.selects(namespace, labels)]
 
 
 def parse_pdb(raw: Json) -> Pdb:
