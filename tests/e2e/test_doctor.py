@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import json
 import re
 import time
@@ -15,13 +16,26 @@ from dev.cluster.release import Release
 from tests.builders import catalog, config, overlay, settings
 from tests.releases import veneer
 from veneer.doctor.hooks import check_hooks
-from veneer.doctor.karpenter import check_feature_gate
+from veneer.doctor.karpenter import check_feature_gate, check_version
 from veneer.doctor.reconciler import check_commitments
 from veneer.policy.engine import Policy
 
 
 def problems(results):
     return {result.check: result.detail for result in results if result.status != "ok"}
+
+
+@contextlib.contextmanager
+def karpenter(plane, container):
+    labels = {"app.kubernetes.io/name": "karpenter"}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a", **container}]}}
+    spec = {"selector": {"matchLabels": labels}, "template": pod}
+    path = "/apis/apps/v1/namespaces/kube-system/deployments"
+    assert plane.request("POST", path, {"metadata": {"name": "karpenter", "labels": labels}, "spec": spec}).ok
+    try:
+        yield
+    finally:
+        plane.request("DELETE", path)
 
 
 def test_an_empty_cluster_gets_a_remedy_for_each_broken_link(plane, tmp_path):
@@ -94,15 +108,17 @@ def test_each_broken_link_to_the_webhook_is_named(plane):
     ],
 )
 def test_the_feature_gate_is_read_from_karpenters_deployment(plane, container, status):
-    labels = {"app.kubernetes.io/name": "karpenter"}
-    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a", **container}]}}
-    spec = {"selector": {"matchLabels": labels}, "template": pod}
-    path = "/apis/apps/v1/namespaces/kube-system/deployments"
-    assert plane.request("POST", path, {"metadata": {"name": "karpenter", "labels": labels}, "spec": spec}).ok
-    try:
+    with karpenter(plane, container):
         assert check_feature_gate(plane.api, time.time()).status == status
-    finally:
-        plane.request("DELETE", path)
+
+
+@pytest.mark.parametrize(
+    ("tag", "statuses"),
+    [("1.8.2@sha256:abc", ["failed"]), ("v1.7.0", ["failed"]), ("1.10.0", ["ok"]), ("dev", [])],
+)
+def test_a_karpenter_that_a_deep_discount_can_stop_fails(plane, tag, statuses):
+    with karpenter(plane, {"image": f"example.com:5000/karpenter/controller:{tag}"}):
+        assert [result.status for result in check_version(plane.api)] == statuses
 
 
 def test_the_feature_gate_is_inferred_from_overlays(plane):

@@ -3,6 +3,8 @@
 Only this process's monotonic clock is trusted. A leader stops writing RENEW_DEADLINE after it *sent* its
 last renewal; a standby takes over once it has *seen* the Lease unchanged for its whole duration. The
 difference leaves room for a write in flight.
+
+The Kubernetes library's own election gives two leaders when the leader's connection goes silent.
 """
 
 import logging

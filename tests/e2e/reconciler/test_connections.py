@@ -1,6 +1,8 @@
 """The reconciler when the API server is slow, silent, restarting or wrongly set up."""
 
+import json
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
@@ -14,9 +16,9 @@ from veneer.clients.kubernetes import NODEPOOLS, ApiError, Cluster
 from veneer.karpenter.nodepool import parse_nodepool
 
 
-def kubeconfig_via(port, plane, folder):
+def kubeconfig_via(port, plane, folder, scheme="https"):
     config = yaml.safe_load(plane.kubeconfig.read_text())
-    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{port}"
+    config["clusters"][0]["cluster"]["server"] = f"{scheme}://127.0.0.1:{port}"
     (path := folder / "kubeconfig").write_text(yaml.safe_dump(config))
     return path
 
@@ -45,6 +47,24 @@ def test_a_watch_survives_silence(plane, tmp_path, watching, monkeypatch):
         wait_until(lambda: pools.error, "the silence to be noticed")
         proxy.resume()
         wait_until(lambda: "unheard" in pools.snapshot() and not pools.error, "the watch to recover")
+
+
+def test_a_watch_that_a_proxy_answers_with_its_own_json_is_retried(plane, tmp_path, watching):
+    added = pool("late")
+    added["metadata"]["resourceVersion"] = "2"
+    answers = [{"error": "upstream is away"}, {"type": "ADDED", "object": added}]
+
+    class Gateway(BaseHTTPRequestHandler):
+        def do_GET(self):
+            listing = {"metadata": {"resourceVersion": "1"}, "items": []}
+            body = (answers.pop(0) if answers else None) if "watch" in self.path else listing
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + (f"{json.dumps(body)}\n".encode() if body else b""))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        pools = watching(Cluster(kubeconfig_via(server.server_port, plane, tmp_path, "http")))
+        wait_until(lambda: "late" in pools.snapshot(), "the next watch")
+        server.shutdown()
 
 
 def test_watches_survive_a_restart_and_410(rig, plane, watching):

@@ -168,6 +168,11 @@ def test_a_bad_answer_counts_as_stale(gateway, behave, cause):
     ]
 
 
+def test_a_harmless_warning_spoils_nothing(gateway):
+    warning = b'{"warnings":["PromQL info: metric might not be a counter"],'
+    assert read(gateway(lambda request: request.reply(200, warning + request.upstream()[1:]))).plans == PLAN
+
+
 def test_a_path_prefix_renamed_labels_and_a_selector_with_awkward_text(lumina, tmp_path):
     awkward = 'a"} or b{c="\\'
     page = Scrape().plan("m5", 10, 5, env=awkward).plan("c5", 10, 5, env="other")

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from dev.cluster.lumina import Scrape
 from tests.builders import overlay, pool, settings
@@ -53,8 +54,32 @@ def test_overlays_in_files_count_as_present(plan):
 
 
 @pytest.mark.parametrize(
-    ("scrape", "cause"), [("<html>Sign in</html>", "scrape:1: "), ("# nothing", "holds no metrics")]
+    ("scrape", "cause"),
+    [
+        ("<html>Sign in</html>", "scrape:1: "),
+        ("# nothing", "holds no metrics"),
+        ("up 1", "no Lumina series in it"),
+    ],
 )
 def test_a_bad_scrape_is_refused_with_its_cause(plan, scrape, cause):
     result = plan(scrape)
     assert (result.returncode, cause in result.stderr, len(result.stderr.splitlines())) == (2, True, 1)
+
+
+def test_its_own_yaml_given_back_changes_nothing(plan):
+    scrape, web = Scrape().compute(400, 120), pool("web", preferences={1: "arch=arm64 adjust=-30%"})
+    written = yaml.safe_load(plan(scrape, web, flags=["-o", "yaml"]).stdout)
+    rows = plan(scrape, web, *written["items"]).stdout.splitlines()[1:]
+    assert [row.split()[2] for row in rows if row] == ["-", "-", "-"]
+
+
+def test_a_cover_pool_is_previewed_before_it_is_enabled(plan):
+    web = pool("web", "capacity In spot on-demand")
+    web["metadata"]["annotations"] = {"veneer.io/cover-cpu": "64"}
+    assert "a preview, until cover.enabled is set" in plan(Scrape().plan("m5", 10, 5), web).stdout
+    assert names(plan(Scrape().plan("m5", 10, 5), web, flags=["-o", "json"]))[-1] == "web--2-m5"
+
+
+def test_a_slow_pricing_pass_is_warned_of(plan):
+    pools = [pool(f"pool-{n}", preferences={1: "arch=arm64 adjust=-30%"}) for n in range(30)]
+    assert "Set overlays.merge: true, for 1 overlay" in plan(Scrape(), *pools).stderr
