@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, MapAdapter
 
 from veneer.policy.engine import Policy
+from veneer.policy.known import NOTHING, Known
 from veneer.text import clip
 from webhook import handlers
 from webhook.metrics import Metrics
@@ -30,18 +31,24 @@ def _adapter(routes: Map, method: str, path: str) -> MapAdapter:
     return routes.bind("", path_info=path, default_method=method)
 
 
-def create_app(policy: Policy, metrics: Metrics, why_unready: Callable[[], str | None]) -> Flask:
+def create_app(
+    policy: Policy,
+    metrics: Metrics,
+    why_unready: Callable[[], str | None],
+    known: Callable[[], Known] = lambda: NOTHING,
+) -> Flask:
     app = create_metrics_app(metrics)
 
     def admit(hook: str, handler: handlers.Handler) -> Response:
         started = time.perf_counter()
         review = decode(_body(request.environ))
-        response, name, verdict = handler(policy, review)
+        response, name, verdict = handler(policy, review, known())
         body = encode(review.uid, response)
         if verdict.fixes or not response["allowed"]:
             rules = sorted({finding.rule for finding in verdict.findings if finding.severity != "warning"})
-            fields = {"nodepool": clip(name, 253), "rules": rules, "uid": review.uid}
-            log.info("fixed a NodePool" if verdict.fixes else "denied a NodePool", extra=fields)
+            kind = review.other["kind"] if review.other else "NodePool"
+            fields = {kind.lower(): clip(name, 253), "rules": rules, "uid": review.uid}
+            log.info("%s a %s", "fixed" if verdict.fixes else "denied", kind, extra=fields)
         metrics.answered(hook, verdict, time.perf_counter() - started)
         return Response(body, content_type="application/json")
 

@@ -2,15 +2,18 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from jsonpatch import JsonPatch
 
 from veneer.karpenter.fields import Json, SchemaError
-from veneer.karpenter.nodepool import NodePool, parse_nodepool
+from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.requirements import Requirement
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, Verdict
+from veneer.policy.known import NOTHING, Known, nodes_of, salvage
+from veneer.policy.rules.schema import unreadable
 from veneer.text import clip, count
 from webhook.review import Review
 
@@ -26,14 +29,21 @@ class Answer(NamedTuple):
     verdict: Verdict = Verdict()
 
 
-Handler = Callable[[Policy, Review], Answer]
+Handler = Callable[[Policy, Review, Known], Answer]
 
 
-def mutate(policy: Policy, review: Review) -> Answer:
+def mutate(policy: Policy, review: Review, known: Known = NOTHING) -> Answer:
     """Append the missing guardrails. Denying is left to `validate`, which sees the final object."""
-    if review.pool is None or (pool := _parsed(review.pool)) is None:
+    if review.pool is None:
         return Answer({"allowed": True})
-    verdict = policy.mutate(pool, _parsed(review.stored))
+    try:
+        pool = parse_nodepool(review.pool)
+        stored = None if review.stored is None else parse_nodepool(review.stored)
+    except SchemaError:
+        # A malformed pool is for the schema to refuse. One whose stored form can't be read may have any
+        # nodes, so a patch could replace them.
+        return Answer({"allowed": True})
+    verdict = policy.mutate(pool, stored, known)
     response: Json = {"allowed": True}
     if verdict.fixes:
         response |= {
@@ -45,28 +55,39 @@ def mutate(policy: Policy, review: Review) -> Answer:
     return Answer(response, pool.name, verdict)
 
 
-def validate(policy: Policy, review: Review) -> Answer:
-    if (pool := _parsed(review.pool)) is None:
+def validate(policy: Policy, review: Review, known: Known = NOTHING) -> Answer:
+    if review.other is not None:
+        verdict = policy.judge(review.other, review.stored, known)
+        return _answer(review.other["kind"], _name(review.other), verdict)
+    if review.pool is None:
         return Answer({"allowed": True})
-    verdict = policy.validate(pool, _parsed(review.stored))
+    try:
+        pool = parse_nodepool(review.pool)
+    except SchemaError as error:
+        return _answer("NodePool", _name(review.pool), unreadable(error, review.pool, review.stored))
+    stored = None if review.stored is None else salvage(review.stored)
+    if review.stored is not None and (nodes := nodes_of(review.stored)):
+        known = replace(known, nodes={**known.nodes, pool.name: nodes})
+    return _answer("NodePool", pool.name, policy.validate(pool, stored, known))
+
+
+def _answer(kind: str, name: str, verdict: Verdict) -> Answer:
     response: Json = {"allowed": True}
-    if verdict.errors:
-        # Never 422: `kubectl apply --force` answers that by deleting the pool.
-        status = {"code": 403, "reason": "Forbidden", "message": verdict.denial(pool.name)}
-        response = {"allowed": False, "status": status}
-    if cautions := [finding for finding in verdict.findings if finding.severity == "warning"]:
-        response["warnings"] = _warnings(cautions)
+    if verdict.findings:
+        if verdict.errors:
+            # Never 422: `kubectl apply --force` answers that by deleting the pool.
+            status = {"code": 403, "reason": "Forbidden", "message": verdict.denial(name, kind)}
+            response = {"allowed": False, "status": status}
+        if cautions := [finding for finding in verdict.findings if finding.severity == "warning"]:
+            response["warnings"] = _warnings(cautions)
     if verdict.exempted:
         response["auditAnnotations"] = {"exempted": ",".join(verdict.exempted)}
-    return Answer(response, pool.name, verdict)
+    return Answer(response, name, verdict)
 
 
-def _parsed(raw: Json | None) -> NodePool | None:
-    """None for a malformed pool: the API server's schema refuses it, and says why."""
-    try:
-        return None if raw is None else parse_nodepool(raw)
-    except SchemaError:
-        return None
+def _name(raw: Json) -> str:
+    metadata = raw.get("metadata")
+    return str(metadata.get("name") or "") if isinstance(metadata, dict) else ""
 
 
 def _patch(raw: Json, fixes: Sequence[Requirement]) -> JsonPatch:

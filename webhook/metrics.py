@@ -42,6 +42,10 @@ class Metrics:
         for code in (400, 413, 500):
             self._errors.labels(code)
 
+    def follow_watch(self, up: Callable[[], bool]) -> None:
+        text = "1 while EC2NodeClasses and NodePools are known. At 0, reviews go by the settings."
+        Gauge("veneer_admission_watch_up", text, registry=self._registry).set_function(up)
+
     def answered(self, hook: str, verdict: Verdict, seconds: float) -> None:
         self._requests[hook, verdict.outcome].inc()
         self._duration[hook].observe(seconds)

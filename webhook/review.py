@@ -10,6 +10,11 @@ API_VERSION = "admission.k8s.io/v1"
 MAX_BODY_BYTES = 7 * 1024 * 1024  # an UPDATE carries two objects of up to 3 MiB
 MAX_JSON_VALUES = 400_000  # parsed, 7 MiB of tiny values would take hundreds of MB
 _MAX_UID = 128
+_KINDS = (
+    ("karpenter.sh", "v1", "NodePool"),
+    ("karpenter.k8s.aws", "v1", "EC2NodeClass"),
+    ("policy", "v1", "PodDisruptionBudget"),
+)
 
 
 class RefusalError(Exception):
@@ -24,6 +29,7 @@ class Review(NamedTuple):
     uid: str
     pool: Json | None  # None unless a NodePool is being created or updated
     stored: Json | None  # on UPDATE
+    other: Json | None = None  # in place of the pool: an EC2NodeClass or a PodDisruptionBudget
 
 
 def decode(body: bytes) -> Review:
@@ -44,12 +50,11 @@ def decode(body: bytes) -> Review:
     uid = request.get("uid")
     if not isinstance(uid, str) or not 0 < len(uid) <= _MAX_UID:
         raise RefusalError(400, f"request.uid must be a string of 1 to {_MAX_UID} characters.")
-    pool, stored = request.get("object"), request.get("oldObject")
-    if not (_writes_a_pool(request) and isinstance(pool, dict)):
+    raw, stored = request.get("object"), request.get("oldObject")
+    if not (isinstance(raw, dict) and (kind := _kind_written(request))):
         return Review(uid, None, None)
-    return Review(
-        uid, pool, stored if request["operation"] == "UPDATE" and isinstance(stored, dict) else None
-    )
+    stored = stored if request["operation"] == "UPDATE" and isinstance(stored, dict) else None
+    return Review(uid, raw, stored) if kind == "NodePool" else Review(uid, None, stored, raw | {"kind": kind})
 
 
 def encode(uid: str, response: Json) -> bytes:
@@ -58,11 +63,10 @@ def encode(uid: str, response: Json) -> bytes:
     )
 
 
-def _writes_a_pool(request: Json) -> bool:
+def _kind_written(request: Json) -> str:
+    """Empty unless an object of a kind that we judge is being created or updated."""
     kind = request.get("kind")
-    return (
-        isinstance(kind, dict)
-        and (kind.get("group"), kind.get("version"), kind.get("kind")) == ("karpenter.sh", "v1", "NodePool")
-        and request.get("operation") in ("CREATE", "UPDATE")
-        and not request.get("subResource")
-    )
+    if not isinstance(kind, dict) or request.get("operation") not in ("CREATE", "UPDATE"):
+        return ""
+    judged = (kind.get("group"), kind.get("version"), kind.get("kind")) in _KINDS
+    return kind["kind"] if judged and not request.get("subResource") else ""

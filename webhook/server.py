@@ -7,7 +7,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -56,6 +56,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         self.draining = threading.Event()
         self._binds = [f"fd://{listener.detach()}" for listener in (secure, plain) if listener]
         self._apps: dict[str, WSGIApplication] = {}
+        self.in_worker: Callable[[], None] = lambda: None  # runs once the worker has forked
         super().__init__()
 
     def why_unready(self) -> str | None:
@@ -74,6 +75,8 @@ class Server(BaseApplication):  # type: ignore[misc]
         self.run()
 
     def load(self) -> WSGIApplication:
+        self.in_worker()
+
         def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
             return self._apps[environ["wsgi.url_scheme"]](environ, start_response)
 

@@ -1,7 +1,11 @@
 """A gunicorn worker that idle and slow clients can't starve.
 
-The stock gthread worker gives a thread to each half-done handshake or request, and waits in its main
-loop while a connection closes. Here the main loop serves all sockets without blocking on any.
+It is our own because the API server opens spare TLS connections in bursts and leaves them silent, and none
+of gunicorn's workers bears that. `gthread` gives a thread to each half-done handshake or request, so a
+burst times reviews out unless it has dozens, and it waits in its main loop while a connection closes.
+`sync` has no keep-alive, which makes it 15 times slower.
+
+Here the main loop serves all sockets without blocking on any.
 A large request goes to a thread once it is whole. A usual one is answered on the spot, which takes less
 time than the switch to a thread and back.
 """

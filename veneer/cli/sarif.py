@@ -7,27 +7,17 @@ from urllib.parse import quote
 
 from veneer import __version__
 from veneer.cli.verdicts import Judged
+from veneer.config import rules
 from veneer.errors import InputError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
 
-RULES = {
-    "nitro": "A NodePool launches no instance type that runs on Xen.",
-    "min-size": "A NodePool launches no instance type below the minimum size.",
-    "pod-density": "Every instance type of a NodePool has an address for each of its pods.",
-    "preference": "A preference is valid, and does what it seems to.",
-    "launchable": "A NodePool can launch something, and enough for its minValues.",
-    "values": "Every value that a NodePool lists is known, and can be launched.",
-    "min-values": "A pool of spot and on-demand has no minValues, so that discounts can move it.",
-    "name": "A NodePool's name fits in a label.",
-    "limits": "A NodePool is small enough to be judged.",
-    "schema": "A NodePool's fields have the types that its CRD asks for.",
-}
+RULES = {rule.id: rule.summary for rule in rules.RULES}
 
 
 def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -> Json:
     levels = {"error": "error", "fix": "error" if strict else "warning", "warning": "warning"}
-    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
+    described = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
     results = [
         {
             "ruleId": finding.rule,
@@ -42,7 +32,7 @@ def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -
         "executionSuccessful": not errors,
         "toolExecutionNotifications": [{"level": "error", "message": {"text": str(e)}} for e in errors],
     }
-    tool = {"driver": {"name": "veneer", "version": __version__, "rules": rules}}
+    tool = {"driver": {"name": "veneer", "version": __version__, "rules": described}}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

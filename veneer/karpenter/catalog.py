@@ -25,7 +25,6 @@ class Catalog:
         self._known_sizes = sorted(self._index[SIZE], key=size_rank)
         # Karpenter launches these only when nothing ordinary will do.
         self.exotic = self.metal | union(1 << i for i, t in enumerate(self.types) if t.accelerators)
-        self.pod_addresses = Ladder((t.pod_addresses, 1 << i) for i, t in enumerate(self.types))
 
     def _add(self, types: Iterable[InstanceType]) -> None:
         for instance in types:

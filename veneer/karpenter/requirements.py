@@ -54,7 +54,8 @@ class Requirement(NamedTuple):
         return {"key": self.key, "operator": self.operator, **values}
 
     def as_yaml(self) -> str:
-        return f"{{key: {self.key}, operator: {self.operator}, values: [{', '.join(self.values)}]}}"
+        values = ", ".join([f'"{value}"' if value.isdigit() else value for value in self.values])
+        return f"{{key: {self.key}, operator: {self.operator}, values: [{values}]}}"
 
     def __str__(self) -> str:
         return f"{self.key} {self.operator}" + (f" [{some(self.values, 8)}]" if self.values else "")

@@ -1,4 +1,4 @@
-"""What the policy says about a pool."""
+"""What the policy says about an object."""
 
 from typing import Literal, NamedTuple
 
@@ -18,9 +18,16 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         return f"[{self.rule}] {self.message}"
 
+    def softened(self) -> "Finding":
+        return self._replace(severity="warning")
+
 
 def warning(rule: str, path: str, message: str) -> Finding:
     return Finding(rule, "warning", path, message)
+
+
+def error(rule: str, path: str, message: str) -> Finding:
+    return Finding(rule, "error", path, message)
 
 
 class Verdict(NamedTuple):
@@ -37,7 +44,7 @@ class Verdict(NamedTuple):
     def outcome(self) -> Outcome:
         return "deny" if self.errors else "fix" if self.fixes else "allow"
 
-    def denial(self, name: str) -> str:
+    def denial(self, name: str, kind: str = "NodePool") -> str:
         errors = self.errors
-        lines = [f"NodePool {quote(name)} has {count(len(errors), 'problem')}:"]
+        lines = [f"{kind} {quote(name)} has {count(len(errors), 'problem')}:"]
         return "\n- ".join([*lines, *map(str, errors)])

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement
@@ -12,8 +13,12 @@ class Guardrail(Protocol):
     id: str
     fault: str  # completes "57 types ..." and "m4.large, ..."
 
+    def offending(self, catalog: Catalog) -> TypeSet:
+        """Every type that breaks it."""
+
     def offenders(self, reach: Reach) -> TypeSet:
-        """The offending types, whether or not the pool can launch them."""
+        """Those that would count against this pool, whether or not it can launch them."""
+        return self.offending(reach.catalog)
 
     def fixes(self, reach: Reach, offenders: TypeSet) -> list[Requirement]:
         """Requirements that would each keep the offenders out, best first."""
@@ -21,5 +26,9 @@ class Guardrail(Protocol):
     def consequence(self, example: InstanceType) -> str:
         """What goes wrong on a node of this type."""
 
-    def alternative(self, reach: Reach, example: InstanceType) -> str:
-        """What to ask for instead, as a sentence."""
+    def instead(self, substitute: InstanceType | None) -> str:
+        """What to ask for in place of an offender, as a sentence."""
+
+    def other_cure(self, catalog: Catalog, offenders: TypeSet) -> str:
+        """A change outside the pool that would do as well, if there is one."""
+        return ""

@@ -40,7 +40,8 @@ def requirements(draw, words):
     made = requirement(f"{key} {draw(st.sampled_from(operators))}")
     if "Exist" not in made["operator"]:
         made["values"] = draw(st.lists(values, min_size=1, max_size=1 if made["operator"] in COMPARE else 4))
-    return made | draw(st.sampled_from([{}] * 9 + [{"minValues": 2}]))
+    too_few = made["operator"] == "In" and len(made["values"]) < 2  # for minValues, as the CRD has it
+    return made | draw(st.sampled_from([{}] * 9 + [{} if too_few else {"minValues": 2}]))
 
 
 def pools_of(words):

@@ -109,11 +109,16 @@ def test_warnings_are_single_lines_within_the_budget(client):
         {"subResource": "status"},
         {"operation": "DELETE"},
         {"object": None},
-        {"object": pool("for-the-schema", {"key": 5})},
     ],
 )
 def test_what_is_not_ours_to_judge_passes_untouched(client, hook, other):
     assert ask(client, hook, pool(), **other) == PASSED
+
+
+def test_a_malformed_pool_is_left_to_the_schema_and_refused_if_that_takes_it(client):
+    malformed = pool("for-the-schema", {"key": 5})
+    assert ask(client, "mutate", malformed) == PASSED
+    assert "requirements[0].key must be a string" in ask(client, "validate", malformed)["status"]["message"]
 
 
 def test_only_a_readable_stored_pool_of_an_update_counts(client):

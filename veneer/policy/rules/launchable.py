@@ -1,11 +1,14 @@
-"""Warns of a pool that can launch nothing, or too little for its `minValues`."""
+"""Warns of a pool that can launch nothing, within its limits or at all, or too little for its `minValues`."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from operator import and_
 
-from veneer.karpenter.labels import OTHER_CLOUD, Provider
+from veneer.karpenter import quantities
+from veneer.karpenter.labels import CPU, MEMORY, OTHER_CLOUD, Provider
 from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement, allowed, satisfiable
 from veneer.policy.findings import Finding, warning
@@ -13,6 +16,9 @@ from veneer.policy.subject import Subject
 from veneer.text import clip
 
 ID = "launchable"
+# A limit, the label that it bounds, and what one of the label's units counts for. Karpenter expects a node
+# to have 7.5% less memory than its type; a little more is taken off here, so that a near miss stays quiet.
+_LIMITS = (("cpu", CPU, quantities.ONE), ("memory", MEMORY, 0.9 * quantities.MIB))
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -22,6 +28,32 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield _blame(reach, index, "the pool can launch nothing")
     elif aws and (not reach.types or reach.unmet_min_values(reach.types)):
         yield _too_few(reach)
+    elif aws and (finding := _below_one_node(reach)):
+        yield finding
+
+
+def _below_one_node(reach: Reach) -> Finding | None:
+    limits, catalog = reach.pool.spec.get("limits"), reach.catalog
+    if type(limits) is not dict or reach.types & ~catalog.known:
+        return None
+    for name, label, unit in _LIMITS:
+        if name in limits and not reach.types & catalog.ladder(label).between(
+            0, _limit(str(limits[name])[:64]) / unit
+        ):
+            smallest = min(catalog.members(reach.types), key=lambda each: int(each.labels[label]))
+            has = f"{smallest.vcpus} vCPUs" if label == CPU else f"{smallest.memory_mib / 1024:g}Gi"
+            message = f"limits.{name} is {limits[name]}, and its smallest type, {smallest.name}, has {has}"
+            return warning(ID, f"spec.limits.{name}", f"the pool can launch nothing: {message}. Raise it.")
+    return None
+
+
+@lru_cache(maxsize=256)
+def _limit(text: str) -> float:
+    """A limit of 0 is how a pool is switched off, and one that can't be read is for `schema` to report."""
+    try:
+        return quantities.parse_quantity(text) or math.inf
+    except ValueError:
+        return math.inf
 
 
 def _too_few(reach: Reach) -> Finding:

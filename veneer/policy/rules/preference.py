@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from veneer.policy.findings import Finding, warning
+from veneer.policy.rules import preference_effect
 from veneer.policy.rules.limits import MAX_FINDINGS
 from veneer.policy.subject import Subject, annotation_path
 from veneer.preferences.annotations import PREFIX, Invalid, is_meant_as_preference, number_in
@@ -14,6 +15,8 @@ ID = "preference"
 
 def check(subject: Subject) -> Iterator[Finding]:
     pool = subject.reach.pool
+    if not (pool.annotations or pool.template_annotations):
+        return
     for invalid in subject.invalid:
         path = annotation_path(invalid.key)
         if _already_stored(invalid, subject):
@@ -27,6 +30,14 @@ def check(subject: Subject) -> Iterator[Finding]:
                 f"{clip(key)} does nothing under spec.template.metadata. Move it to metadata.annotations."
             )
             yield warning(ID, f"spec.template.{annotation_path(key)}", message)
+    if pool.static and subject.preferences:
+        key = subject.preferences[0].key
+        message = (
+            f"{clip(key)} does nothing on a static pool, whose launches get no Fleet priority. Remove it."
+        )
+        yield warning(ID, annotation_path(key), message)
+    else:
+        yield from preference_effect.check(subject)
 
 
 def _already_stored(invalid: Invalid, subject: Subject) -> bool:

@@ -1,4 +1,4 @@
-"""Warnings about a valid preference that won't do what it seems to."""
+"""The part of the `preference` rule that warns of a valid one that won't do what it seems to."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement, capacity_types, satisfiable
 from veneer.karpenter.typeset import TypeSet, union
 from veneer.policy.findings import Finding, warning
-from veneer.policy.rules.preference import ID
 from veneer.policy.subject import Subject, annotation_path
 from veneer.preferences.annotations import Preference
 from veneer.text import clip, quote, some
 
+ID = "preference"
 _COMPARED = 20  # every pair is compared, so only this many of the highest are
 _SIZING = (CPU, MEMORY, SIZE, TYPE)
 _OPPOSITE = {"In": "NotIn", "NotIn": "In"}

@@ -1,10 +1,11 @@
-"""Warns of a listed value that is unknown, or that another requirement filters out."""
+"""Warns of a listed value that is unknown or filtered out, and of a key that only looks like Karpenter's."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from veneer.karpenter.labels import AUTO_MODE, EC2, OTHER_CLOUD
 from veneer.karpenter.reach import Reach
+from veneer.karpenter.requirements import COMPARISONS
 from veneer.karpenter.typeset import TypeSet
 from veneer.policy.findings import Finding, warning
 from veneer.policy.rules.limits import MAX_FINDINGS
@@ -77,6 +78,8 @@ def _outside_catalog(reach: Reach) -> Iterator[Finding]:
         if (label := provider.labels.get(requirement.key)) is None:
             if requirement.key.startswith(_INSTANCE_KEYS):
                 yield from _mistaken_key(reach, index)
+            elif index < len(reach.pool.listed):
+                yield from _lookalike_key(reach, index)
         elif label.choices and (unknown := [v for v in requirement.values if v not in label.choices]):
             path = reach.pool.path(index)
             message = (
@@ -91,3 +94,21 @@ def _mistaken_key(reach: Reach, index: int) -> Iterator[Finding]:
     if close := nearest(reach.pool.requirements[index].key.partition("/")[2], keys, cutoff=0.9):
         message = f"{_short(path)} has a key that this pool's types lack.{did_you_mean(keys[close])}"
         yield warning(ID, path, message)
+
+
+def _lookalike_key(reach: Reach, index: int) -> Iterator[Finding]:
+    """Karpenter takes any key that it doesn't know for a label to put on the node, whatever its type."""
+    pool, requirement = reach.pool, reach.pool.requirements[index]
+    name = requirement.key.rpartition("/")[2]
+    meant = pool.provider.keys.get(name)
+    if not meant or any(each.key == meant for each in pool.requirements):
+        return
+    # `example.com/instance-type In [gpu]` is a label of the user's own, as its value shows.
+    real = (
+        reach.catalog.values(name)
+        if meant in pool.provider.in_catalog
+        else pool.provider.labels[meant].choices
+    )
+    if requirement.operator in COMPARISONS or any(value in real for value in requirement.values):
+        message = f"{clip(requirement.key)} limits nothing: Karpenter doesn't know it.{did_you_mean(meant)}"
+        yield warning(ID, pool.path(index), message)
