@@ -1,36 +1,39 @@
 """`veneer check`: the webhook's verdict, offline."""
 
-import gc
 import json
-import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 import click
 
+from veneer.cli.judging import Judge, Judgement, exclude_option
 from veneer.cli.options import cluster_options, config_option, output_option
-from veneer.cli.progress import Progress
 from veneer.cli.sarif import sarif
-from veneer.cli.verdicts import Judged, finish, judge, pools_in
-from veneer.errors import InputError
-from veneer.files.catalog import load_catalog
-from veneer.files.manifests import expand, no_nodepool
-from veneer.files.settings import load_config
-from veneer.files.source import STDIN, read_source
+from veneer.cli.stored import look_up, report
+from veneer.cli.verdicts import Judged, finish, is_fatal
+from veneer.files.manifests import no_nodepool
+from veneer.files.source import STDIN, SourceError
 from veneer.karpenter.fields import Json
-from veneer.karpenter.nodepool import NodePool, parse_nodepool
-from veneer.policy.engine import Policy
+from veneer.policy.findings import Finding
 from veneer.text import count
 
-_MAY_HOLD_A_POOL = re.compile("nodepool|provisioner", re.IGNORECASE)
+_SEVERITIES = ("error", "fix", "warning")
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH...|-]")
 @click.option("--cluster", is_flag=True, help="Judge the stored pools; with PATHs, judge those as updates.")
 @click.option("--strict", is_flag=True, help="Exit 1 if the webhook would fix a pool.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(_SEVERITIES),
+    default="error",
+    show_default=True,
+    help="Exit 1 on a finding of this severity, or a worse one.",
+)
 @click.option("--allow-empty", is_flag=True, help="Accept input with no NodePool, even if it isn't YAML.")
+@exclude_option
 @output_option("text", "json", "sarif")
 @config_option
 @cluster_options
@@ -38,7 +41,9 @@ def check(
     paths: tuple[str, ...],
     cluster: bool,
     strict: bool,
+    fail_on: str,
     allow_empty: bool,
+    exclude: tuple[str, ...],
     output: str,
     config_path: str | None,
     kubeconfig: str | None,
@@ -49,72 +54,86 @@ def check(
         if sys.stdin.isatty():
             raise click.UsageError("Give a file or folder, pipe manifests in, or use --cluster.")
         paths = (STDIN,)
-    gc.set_threshold(100_000)  # parsed YAML is many small objects that all live on
-    config = load_config(config_path)
-    policy = Policy(config, load_catalog(config.catalog.extra_files))
-    live = _stored_pools(kubeconfig, context) if cluster else []
-    errors: list[InputError] = []
-    if paths:
-        stored = {pool.name: pool for pool in map(parse_nodepool, live)}
-        pools = list(_judge_files(policy, expand(paths), stored, allow_empty, errors))
-    else:
-        pools = [judge(policy, raw, {}) for raw in live]
-    if not (pools or errors or allow_empty):
-        errors.append(no_nodepool(paths))
+    judge = Judge(*look_up(cluster, config_path, kubeconfig, context))
+    result = judge.files(paths, exclude, lenient=allow_empty) if paths else judge.cluster()
+    result = result._replace(pools=_distinct(result.pools), others=_distinct(result.others))
+    judged, problems = result.pools + result.others, result.problems
+    if not (result.pools or allow_empty or any(map(is_fatal, problems))):
+        problems.append(no_nodepool(paths))
 
+    failing = {*_SEVERITIES[: _SEVERITIES.index(fail_on) + 1], *(["fix"] if strict else [])}
     if output == "sarif":
-        click.echo(json.dumps(sarif(pools, errors, strict), indent=2))
+        click.echo(json.dumps(sarif(judged, problems, strict="fix" in failing), indent=2))
     elif output == "json":
-        click.echo(json.dumps({"nodePools": [_as_json(pool) for pool in pools]}, indent=2))
-    elif pools:
-        click.echo("\n".join([*(line for pool in pools for line in pool.lines()), _summary(pools)]))
-    failing = ("deny", "fix") if strict else ("deny",)
-    finish(errors, failed=any(pool.verdict.outcome in failing for pool in pools))
+        click.echo(json.dumps(_as_json(result), indent=2))
+    elif judged:
+        click.echo("\n".join([*(line for each in judged for line in report(each)), _summary(result)]))
+    met = {finding.severity for each in judged for finding in each.verdict.findings}
+    finish(problems, failed=bool(failing & met or (problems and "warning" in failing)))
 
 
-def _stored_pools(kubeconfig: str | None, context: str | None) -> list[Json]:
-    from veneer.clients.kubernetes import NODEPOOLS, Cluster  # slower to import than a whole offline run
-
-    return list(Cluster(kubeconfig, context).list(NODEPOOLS))
-
-
-def _judge_files(
-    policy: Policy,
-    files: Sequence[str],
-    stored: Mapping[str, NodePool],
-    lenient: bool,
-    errors: list[InputError],
-) -> Iterator[Judged]:
-    with Progress() as progress:
-        for number, file in enumerate(files, 1):
-            progress.text = reading = f"File {number:,} of {len(files):,}"
-            try:
-                source = read_source(file)
-                # A pre-commit hook gets every changed file, other people's templates included.
-                if lenient and not _MAY_HOLD_A_POOL.search(source.text):
-                    continue
-                for judged, document in enumerate(pools_in(source, errors), 1):
-                    yield judge(policy, document.value, stored)._replace(document=document)
-                    progress.text = f"{reading}: {count(judged, 'NodePool')} judged"
-            except InputError as error:
-                errors.append(error)
+def _distinct(judged: Sequence[Judged]) -> list[Judged]:
+    """What many overlays or values files render alike is shown once."""
+    first: dict[object, Judged] = {}
+    for index, each in enumerate(judged):
+        first.setdefault((each.place(), each.name, each.verdict) if each.rendering else index, each)
+    return list(first.values())
 
 
-def _as_json(pool: Judged) -> Json:
+def _as_json(result: Judgement) -> Json:
     return {
-        "name": pool.name,
-        "source": pool.place(),
-        "verdict": pool.verdict.outcome,
-        "instanceTypes": pool.verdict.instance_types,
-        "findings": [
-            finding._asdict() | ({"line": pool.document.line_of(finding.path)} if pool.document else {})
-            for finding in pool.verdict.findings
+        "nodePools": [
+            {
+                "name": pool.name,
+                **_origin(pool),
+                "verdict": pool.verdict.outcome,
+                "instanceTypes": pool.verdict.instance_types,
+                "findings": [_finding(pool, finding) for finding in pool.verdict.findings],
+                **_replaced(pool),
+            }
+            for pool in result.pools
+        ],
+        "others": [
+            {
+                "kind": other.kind,
+                "name": other.name,
+                **_origin(other),
+                "findings": [_finding(other, finding) for finding in other.verdict.findings],
+            }
+            for other in result.others
+        ],
+        "unjudged": [
+            {
+                "source": str(each.place),
+                "severity": "error" if each.fatal else "warning",
+                "message": each.problem,
+            }
+            for each in result.problems
+            if isinstance(each, SourceError)
         ],
     }
 
 
-def _summary(pools: Sequence[Judged]) -> str:
-    outcomes = Counter(pool.verdict.outcome for pool in pools)
+def _origin(judged: Judged) -> Json:
+    return {"source": judged.place(), **({"renderedBy": judged.rendering} if judged.rendering else {})}
+
+
+def _replaced(pool: Judged) -> Json:
+    nodes = [{"nodeClaim": n.claim, "node": n.name, "instanceType": n.instance_type} for n in pool.replaces]
+    return {"replaced": nodes} if nodes else {}
+
+
+def _finding(judged: Judged, finding: Finding) -> Json:
+    if not judged.found:
+        return finding._asdict()
+    file, line = judged.found.locate(finding.path)
+    return finding._asdict() | {"line": line} | ({"file": file} if file != judged.found.place.file else {})
+
+
+def _summary(result: Judgement) -> str:
+    outcomes = Counter(pool.verdict.outcome for pool in result.pools)
     tally = f"{outcomes['allow']:,} allowed, {outcomes['fix']:,} to fix, {outcomes['deny']:,} denied"
+    unjudged = sum(isinstance(problem, SourceError) for problem in result.problems)
+    gaps = f" Not judged: {count(unjudged, 'place')}, named below." if unjudged else ""
     advice = " `veneer fix` writes the fixes into files." if outcomes["fix"] else ""
-    return f"{count(len(pools), 'NodePool')}: {tally}.{advice}"
+    return f"{count(len(result.pools), 'NodePool')}: {tally}.{advice}{gaps}"

@@ -1,77 +1,131 @@
 """`veneer fix`: the webhook's fix, written into the files."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
 import click
 
-from veneer.cli.options import config_option
-from veneer.cli.verdicts import Judged, finish, judge, pools_in
-from veneer.config import Config
-from veneer.config.guardrails import MinSize, Nitro
-from veneer.errors import InputError
-from veneer.files.catalog import load_catalog
+from veneer.cli.judging import Judge, Judgement, exclude_option
+from veneer.cli.options import cluster_options, config_option
+from veneer.cli.stored import look_up, report
+from veneer.cli.verdicts import Judged, finish, is_fatal
 from veneer.files.diff import unified_diff
-from veneer.files.manifests import expand, no_nodepool
-from veneer.files.rewrite import with_fixes, write_atomically
-from veneer.files.settings import load_config
-from veneer.files.source import STDIN, read_source
-from veneer.policy.engine import Policy
-from veneer.text import count, printable
+from veneer.files.found import Found
+from veneer.files.manifests import no_nodepool
+from veneer.files.replace import write_atomically
+from veneer.files.rewrite import with_fixes
+from veneer.files.source import STDIN, STDIN_NAME, Source, SourceError
+from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.fields import SchemaError
+from veneer.karpenter.nodepool import REQUIREMENTS_PATH, parse_nodepool
+from veneer.karpenter.requirements import Requirement
+from veneer.text import count, printable, quote
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--diff", is_flag=True, help="Print the changes, and write nothing.")
+@click.option("--cluster", is_flag=True, help="Name the running nodes that each fix would replace.")
+@exclude_option
 @config_option
-def fix(paths: tuple[str, ...], diff: bool, config_path: str | None) -> None:
+@cluster_options
+def fix(
+    paths: tuple[str, ...],
+    diff: bool,
+    cluster: bool,
+    exclude: tuple[str, ...],
+    config_path: str | None,
+    kubeconfig: str | None,
+    context: str | None,
+) -> None:
     """Add the requirements that the webhook would add, and change no other line.
 
     With - as PATH, reads standard input and prints the result.
     """
-    config = load_config(config_path)
-    policy = Policy(_fixing(config), load_catalog(config.catalog.extra_files))
-    pools: list[Judged] = []
-    errors: list[InputError] = []
-    for file in expand(paths):
+    config, stored = look_up(cluster, config_path, kubeconfig, context)
+    judge = Judge(config.model_copy(update={"guardrails": config.guardrails.fixing()}), stored)
+    result = judge.files(paths, exclude, updates=False)
+    by_file: dict[str, list[Judged]] = defaultdict(list)
+    for pool in _fixable(result, judge.policy.catalog):
+        by_file[pool.document.source.name if pool.document else ""].append(pool)
+    fixed: list[Judged] = []
+    for name, source in result.given.items():
         try:
-            pools += _fix_file(policy, file, diff, errors)
-        except InputError as error:
-            errors.append(error)
-    if pools:
-        report = [line for pool in pools if pool.verdict.findings for line in pool.lines()]
-        click.echo("\n".join([*report, _summary(pools, diff)]), err=diff or STDIN in paths)
-    elif not errors:
-        errors.append(no_nodepool(paths))
-    finish(errors, failed=any(pool.verdict.errors for pool in pools))
+            if name in by_file or name == STDIN_NAME:
+                _write(source, by_file[name], diff)
+                fixed += by_file[name]
+        except SourceError as error:
+            result.problems.append(error)
+    # What was not written is in the errors, and must not be shown as added.
+    done = set(map(id, fixed))
+    shown = [pool for pool in result.pools if id(pool) in done or not pool.verdict.fixes]
+    if shown:
+        lines = [line for pool in shown if pool.verdict.findings for line in report(pool)]
+        summary = _summary(result.pools, len(fixed), diff, cluster)
+        click.echo("\n".join([*lines, summary]), err=diff or STDIN in paths)
+    elif not any(map(is_fatal, result.problems)):
+        result.problems.append(no_nodepool(paths))
+    finish(result.problems, failed=any(pool.verdict.errors for pool in result.pools))
 
 
-def _fixing(config: Config) -> Config:
-    """Those who run the webhook in deny mode are the ones who need the fix in their files."""
-    rules = config.guardrails
-    fixing = {
-        key: rule.model_copy(update={"mode": "fix"})
-        for key, rule in rules
-        if isinstance(rule, Nitro | MinSize) and rule.mode == "deny"
-    }
-    return config.model_copy(update={"guardrails": rules.model_copy(update=fixing)})
+def _fixable(result: Judgement, catalog: Catalog) -> Iterator[Judged]:
+    """The pools whose fixes can be written. Each other one that needs a fix adds a problem."""
+    by_definition: dict[object, list[Judged]] = defaultdict(list)
+    for pool in result.pools:
+        if home := pool.document:
+            by_definition[home.source.name, home.source.offset, home.node.start_mark.index].append(pool)
+    siblings = {id(pool): group for group in by_definition.values() for pool in group}
+    for pool in result.pools:
+        if not (pool.found and (fixes := pool.verdict.fixes)):
+            continue
+        obstacle = pool.found.why_not_fixable() or _conflict(pool, siblings[id(pool)], catalog)
+        if not obstacle and pool.found.place.file not in result.given:
+            obstacle = "its file is not among the PATHs"
+        if obstacle:
+            added = " and ".join(each.as_yaml() for each in fixes)
+            problem = f"NodePool {quote(pool.name)} is not fixed: {obstacle}. Add {added} yourself."
+            result.problems.append(SourceError(pool.found.locate(REQUIREMENTS_PATH), problem))
+        else:
+            yield pool
 
 
-def _fix_file(policy: Policy, file: str, diff: bool, errors: list[InputError]) -> list[Judged]:
-    source = read_source(file)
-    pools = [judge(policy, found.value, {})._replace(document=found) for found in pools_in(source, errors)]
-    fixes = [(pool.document, pool.verdict.fixes) for pool in pools if pool.document and pool.verdict.fixes]
-    text = with_fixes(source, fixes) if fixes else source.text
+def _conflict(pool: Judged, siblings: Sequence[Judged], catalog: Catalog) -> str | None:
+    """A base's fix reaches every overlay, and one of them may be exempt, or ask for what it rules out."""
+    for other in siblings:
+        unwanted = [each for each in pool.verdict.fixes if each not in other.verdict.fixes]
+        if unwanted and other.found and _narrows(unwanted, other.found, other.verdict.fixes, catalog):
+            return f"it would also narrow {quote(other.name)} as {other.rendering} renders it"
+    return None
+
+
+def _narrows(added: list[Requirement], found: Found, own: tuple[Requirement, ...], catalog: Catalog) -> bool:
+    if found.replaces_requirements:
+        return False
+    try:
+        pool = parse_nodepool(found.value).with_requirements(own)
+    except SchemaError:
+        return True
+    return bool(catalog.select(pool.provider, pool.requirements) & ~catalog.select(pool.provider, added))
+
+
+def _write(source: Source, pools: Sequence[Judged], diff: bool) -> None:
+    # Each overlay of a base asks for its fix again.
+    wanted: dict[int, dict[Requirement, None]] = defaultdict(dict)
+    homes = {id(pool.document): pool.document for pool in pools if pool.document}
+    for pool in pools:
+        wanted[id(pool.document)].update(dict.fromkeys(pool.verdict.fixes))
+    text = with_fixes(source, [(home, list(wanted[key])) for key, home in homes.items()])
     if diff:
         bom = "\ufeff" if source.bom else ""
         click.echo(unified_diff(printable(source.name), bom + source.text, bom + text).encode(), nl=False)
-    elif file == STDIN:
+    elif source.name == STDIN_NAME:
         click.echo(source.encode(text), nl=False)
-    elif fixes:
-        write_atomically(file, source.encode(text))
-    return pools
+    else:
+        write_atomically(source.name, source.encode(text))
 
 
-def _summary(pools: list[Judged], diff: bool) -> str:
-    fixed = sum(bool(pool.verdict.fixes) for pool in pools)
+def _summary(pools: Sequence[Judged], fixed: int, diff: bool, cluster: bool) -> str:
     denied = sum(bool(pool.verdict.errors) for pool in pools)
     tally = f"{fixed:,} {'to fix' if diff else 'fixed'}, {denied:,} still denied"
-    caution = " Applying a fix replaces any running nodes that it rules out." if fixed else ""
-    return f"{count(len(pools), 'NodePool')}: {tally}.{caution}"
+    caution = " Applying a fix replaces any running nodes that it rules out: --cluster names them."
+    return f"{count(len(pools), 'NodePool')}: {tally}.{caution if fixed and not cluster else ''}"

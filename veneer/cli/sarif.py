@@ -6,9 +6,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from veneer import __version__
-from veneer.cli.verdicts import Judged
+from veneer.cli.verdicts import Judged, is_fatal
 from veneer.config import rules
 from veneer.errors import InputError
+from veneer.files.source import Place, SourceError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
 
@@ -22,15 +23,15 @@ def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -
         {
             "ruleId": finding.rule,
             "level": levels[finding.severity],
-            "message": {"text": f"NodePool {pool.name}: {finding.message}"},
+            "message": {"text": f"{pool.kind} {pool.name}{_rendered(pool)}: {finding.message}"},
             "locations": [_location(pool, finding)],
         }
         for pool in pools
         for finding in pool.verdict.findings
     ]
     invocation = {
-        "executionSuccessful": not errors,
-        "toolExecutionNotifications": [{"level": "error", "message": {"text": str(e)}} for e in errors],
+        "executionSuccessful": not any(map(is_fatal, errors)),
+        "toolExecutionNotifications": [_notification(error) for error in errors],
     }
     tool = {"driver": {"name": "veneer", "version": __version__, "rules": described}}
     return {
@@ -40,19 +41,28 @@ def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -
     }
 
 
-def _location(pool: Judged, finding: Finding) -> Json:
-    location: Json = {"logicalLocations": [{"fullyQualifiedName": f"{pool.name}/{finding.path}"}]}
-    if pool.document:
-        location["physicalLocation"] = {
-            "artifactLocation": {"uri": _uri(pool.document.source.name)},
-            "region": {"startLine": pool.document.line_of(finding.path)},
-        }
-    return location
+def _rendered(judged: Judged) -> str:
+    return f", as {judged.rendering} renders it" if judged.rendering else ""
+
+
+def _notification(error: InputError) -> Json:
+    notification: Json = {"level": "error" if is_fatal(error) else "warning", "message": {"text": str(error)}}
+    return notification | ({"locations": [_physical(error.place)]} if isinstance(error, SourceError) else {})
+
+
+def _location(judged: Judged, finding: Finding) -> Json:
+    logical = {"logicalLocations": [{"fullyQualifiedName": f"{judged.name}/{finding.path}"}]}
+    return logical | (_physical(judged.found.locate(finding.path)) if judged.found else {})
+
+
+def _physical(place: Place) -> Json:
+    region = {"region": {"startLine": place.line}} if place.line else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(place.file)}, **region}}
 
 
 def _uri(name: str) -> str:
     """Relative where it can be: review tools look for it under the repository's root."""
-    path = Path(name).absolute()
+    path = Path(os.path.abspath(name))  # noqa: PTH100 (unlike Path, it folds "..")
     if not path.is_relative_to(Path.cwd()):
         return path.as_uri()
     return quote(os.fsencode(path.relative_to(Path.cwd()).as_posix()))

@@ -1,18 +1,21 @@
-"""The verdicts on the NodePools in some files, which `check` and `fix` share."""
+"""A verdict on one object, with where it was written, as `check` and `fix` show it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import click
 
 from veneer.errors import InputError
 from veneer.files.documents import Document
+from veneer.files.found import Found
 from veneer.files.manifests import is_nodepool, read_objects
-from veneer.files.source import Source
+from veneer.files.source import Source, SourceError
 from veneer.karpenter.fields import Json, SchemaError
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, Verdict
+from veneer.policy.known import NOTHING, Known
+from veneer.scheduling.running import RunningNode
 from veneer.text import count, printable, quote
 
 _COLOURS = {"allow": "green", "fix": "cyan", "warning": "yellow", "deny": "red", "error": "red"}
@@ -21,19 +24,33 @@ _COLOURS = {"allow": "green", "fix": "cyan", "warning": "yellow", "deny": "red",
 class Judged(NamedTuple):
     name: str
     verdict: Verdict
-    document: Document | None = None  # None for a pool that the cluster stores
+    found: Found | None = None  # None for a pool that the cluster stores
+    replaces: Sequence[RunningNode] = ()  # if the fixes were applied
+
+    @property
+    def kind(self) -> str:
+        return str(self.found.value["kind"]) if self.found else "NodePool"
+
+    @property
+    def document(self) -> Document | None:
+        return self.found and self.found.home
+
+    @property
+    def rendering(self) -> str:
+        return self.found.rendering if self.found else ""
 
     def place(self, path: str = "") -> str:
-        return f"{self.document.source.name}:{self.document.line_of(path)}" if self.document else "cluster"
+        return str(self.found.locate(path)) if self.found else "cluster"
 
     def lines(self) -> Iterator[str]:
         verdict = self.verdict
-        heading = printable(f"{self.place()}: NodePool {quote(self.name)}")
+        rendered = f", as {self.rendering} renders it" if self.rendering else ""
+        heading = printable(f"{self.place()}: {self.kind} {quote(self.name)}{rendered}")
         types = f", {count(verdict.instance_types, 'instance type')}" if verdict.instance_types else ""
         exempt = f", exempt from {' and '.join(verdict.exempted)}" if verdict.exempted else ""
         yield f"{heading}: {_coloured(verdict.outcome)}{types}{exempt}"
         for finding in verdict.findings:
-            place = f"{printable(self.place(finding.path))}: " if self.document else ""
+            place = f"{printable(self.place(finding.path))}: " if self.found else ""
             yield f"  {place}{_coloured(finding.severity)} {printable(str(finding))}"
 
 
@@ -41,7 +58,9 @@ def _coloured(word: str) -> str:
     return click.style(word, fg=_COLOURS[word], bold=True)
 
 
-def judge(policy: Policy, raw: Json, stored: Mapping[str, NodePool]) -> Judged:
+def judge(
+    policy: Policy, raw: Json, stored: Mapping[str, NodePool], known: Known = NOTHING, patch: bool = True
+) -> Judged:
     """As an UPDATE if a pool of that name is stored, else as a CREATE."""
     try:
         pool = parse_nodepool(raw)
@@ -51,9 +70,10 @@ def judge(policy: Policy, raw: Json, stored: Mapping[str, NodePool]) -> Judged:
         metadata = raw.get("metadata")
         name = metadata.get("name") if isinstance(metadata, dict) else None
         return Judged(str(name or ""), Verdict((Finding("schema", "error", error.path, f"{error}."),)))
-    if before := stored.get(pool.name):
-        pool = pool._replace(deleting=before.deleting)  # the API server keeps its own timestamp
-    return Judged(pool.name, policy.admit(pool, before))
+    before = stored.get(pool.name)
+    # Only the API server says whether a pool is being deleted, whatever a dump of it does.
+    pool = pool._replace(deleting=bool(before and before.deleting))
+    return Judged(pool.name, policy.admit(pool, before, known, patch))
 
 
 def pools_in(source: Source, errors: list[InputError]) -> Iterator[Document]:
@@ -66,7 +86,11 @@ def pools_in(source: Source, errors: list[InputError]) -> Iterator[Document]:
             errors.append(error)
 
 
-def finish(errors: list[InputError], failed: bool) -> None:
+def is_fatal(error: InputError) -> bool:
+    return error.fatal if isinstance(error, SourceError) else True
+
+
+def finish(errors: Sequence[InputError], failed: bool) -> None:
     for error in errors:
-        click.echo(f"error: {printable(str(error))}", err=True)
-    click.get_current_context().exit(InputError.exit_code if errors else int(failed))
+        click.echo(f"{'error' if is_fatal(error) else 'warning'}: {printable(str(error))}", err=True)
+    click.get_current_context().exit(InputError.exit_code if any(map(is_fatal, errors)) else int(failed))

@@ -1,5 +1,6 @@
 """YAML and JSON documents that know their lines, read within limits."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
@@ -8,15 +9,13 @@ import yaml
 from yaml.constructor import ConstructorError, SafeConstructor
 from yaml.reader import ReaderError
 
-from veneer.errors import InputError
 from veneer.files.limits import TOO_DEEP, inspect
-from veneer.files.source import Source
+from veneer.files.source import Source, SourceError
 
 _TAG = "tag:yaml.org,2002:"
 _STRING = _TAG + "str"
 _STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
-# JSON writes an emoji as two escapes, which libyaml refuses. The stand-in is as long, so offsets hold.
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_NOT_BLANK = re.compile(r"\S")
 _TEMPLATE = re.compile(r"^[^#\n]*?\{\{", re.MULTILINE)
 _HINTS = {
     r"^```": " Remove the Markdown fence.",
@@ -66,6 +65,14 @@ class Typed(_Plain):
 
     yaml_constructors = _constructors(_by_shape, int=_number, float=_number)
 
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """To kubectl, and against YAML's rule, a << overrides the keys written before it."""
+        if any(key.tag == _TAG + "merge" for key, _ in node.value):
+            entries = [yaml.MappingNode(node.tag, [pair]) for pair in node.value]
+            for entry in entries:
+                super().flatten_mapping(entry)
+            node.value = [pair for entry in entries for pair in entry.value]
+
 
 class Verbatim(_Plain):
     """Scalars as they were written, so that 012345670123 isn't octal and `off` isn't false."""
@@ -82,51 +89,77 @@ class Document(NamedTuple):
 
     @property
     def line(self) -> int:
-        return int(self.node.start_mark.line) + 1
+        return self.line_of("")
 
     def line_of(self, path: str) -> int:
         """The line of a field such as spec.requirements[1], or of its nearest parent that exists."""
-        node, line = self.node, self.line
-        for bracketed, plain in _STEP.findall(path):
-            if not (found := child(node, bracketed or plain)):
+        key = node = self.node
+        for step in steps(path):
+            if not (found := child(node, step)):
                 break
-            line, node = found[0].start_mark.line + 1, found[1]
-        return line
+            key, node = found
+        return self.source.lines_before + int(key.start_mark.line) + 1
 
 
 def child(node: yaml.Node, step: str) -> tuple[yaml.Node, yaml.Node] | None:
     """The key and the value under a mapping. An item of a list is its own key."""
     if isinstance(node, yaml.MappingNode):
-        # Merged keys come first, and the last wins.
+        # Of merged keys, the last wins.
         return next((pair for pair in reversed(node.value) if pair[0].value == step), None)
     if isinstance(node, yaml.SequenceNode) and step.isdecimal() and int(step) < len(node.value):
         return node.value[int(step)], node.value[int(step)]
     return None
 
 
+def steps(path: str) -> list[str]:
+    return [bracketed or plain for bracketed, plain in _STEP.findall(path)]
+
+
 def read_documents(source: Source, scalars: type[SafeConstructor] = Typed) -> Iterator[Document]:
-    text = _SURROGATE.sub(r"\\ufffd", source.text)
+    for part in _json_values(source) or [source]:
+        yield from _read(part, scalars)
+
+
+def _json_values(source: Source) -> list[Source]:
+    """JSON needs no --- between values, as jq prints them. Empty for what isn't JSON."""
+    parts, text, end, lines = [], source.text, 0, source.lines_before
     try:
-        inspect(source, yaml.parse(text, yaml.CSafeLoader))
-        for node in yaml.compose_all(text, yaml.CSafeLoader):
+        while found := _NOT_BLANK.search(text, end):
+            start, (_, end) = end, json.JSONDecoder().raw_decode(text, found.start())
+            parts.append(
+                Source(source.name, text[start:end], offset=source.offset + start, lines_before=lines)
+            )
+            lines += text.count("\n", start, end)
+    except (ValueError, RecursionError):
+        return []
+    return [part._replace(text=part.text.expandtabs(1)) for part in parts]  # YAML allows fewer tabs
+
+
+def _read(source: Source, scalars: type[SafeConstructor]) -> Iterator[Document]:
+    text = source.text
+    # JSON may write an emoji as two escapes, which only the slower of PyYAML's parsers accepts.
+    loader = yaml.SafeLoader if "\\ud8" in text or "\\uD8" in text else yaml.CSafeLoader
+    try:
+        inspect(source, yaml.parse(text, loader))
+        for node in yaml.compose_all(text, loader):
             if (value := scalars().construct_document(node)) is not None:
                 yield Document(source, node, value)
     except yaml.MarkedYAMLError as error:
         if template := _TEMPLATE.search(text):
-            raise unrendered(source, text.count("\n", 0, template.start()) + 1) from None
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise unrendered(source, source.place(template.start()).line) from None
+        line = source.lines_before + (error.problem_mark.line if error.problem_mark else 0) + 1
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
             raise source.error(line, TOO_DEEP) from None
         hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, text, re.MULTILINE)), "")
         raise source.error(line, f"not valid YAML: {error.problem}.{hint}") from None
     except ReaderError as error:
-        line = text.encode().count(b"\n", 0, error.position) + 1
+        line = source.place(text.find(chr(error.character))).line
         raise source.error(line, f"not valid YAML: {error.reason}. Remove U+{error.character:04X}.") from None
     except (ValueError, LookupError, TypeError):
-        raise InputError(f"{source.name}: a number or boolean can't be read. Put it in quotes.") from None
+        raise source.error(0, "a number or boolean can't be read. Put it in quotes.") from None
 
 
-def unrendered(source: Source, line: int) -> InputError:
+def unrendered(source: Source, line: int) -> SourceError:
     return source.error(
         line, "this is an unrendered template. Render it first, as in `helm template . | veneer check -`."
     )

@@ -54,7 +54,8 @@ def inspect(source: Source, events: Iterable[yaml.Event]) -> None:
             if problem := _duplicate(parent, event) or _excess(
                 written, aliased, len(stack) - 1 + extent.depth
             ):
-                raise source.error(event.start_mark.line + 1 if event.start_mark else 1, problem)
+                line = event.start_mark.line if event.start_mark else 0
+                raise source.error(source.lines_before + line + 1, problem)
 
 
 def _duplicate(parent: _Extent, event: yaml.NodeEvent) -> str | None:

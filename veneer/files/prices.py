@@ -23,6 +23,7 @@ _COLUMNS = {
     "zone": re.compile("(availability)?zone|az"),
 }
 _CAPACITY_TYPES = {kind.replace("-", ""): kind for kind in CAPACITY_TYPES}
+_TYPE = re.compile(r"[a-z][-a-z0-9]*\.[-a-z0-9]+")
 _CURRENCY = re.compile(r"^(us\$|\$|usd)|(\$|usd)?(/(h|hr|hour))?$")
 _NUMBER = re.compile(r"\+?([0-9]{1,9}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}(?!\1)[.,][0-9]+")
@@ -106,6 +107,10 @@ def _rows(source: Source) -> Iterator[_Row]:
             cells = [cell.strip() for cell in raw]
             row = _Row(line, dict.fromkeys(_COLUMNS, "") | dict(zip(columns, cells, strict=False)))
             line = start + reader.line_num + 1
+            if any(_is_row(swallowed, delimiter) for cell in raw for swallowed in cell.splitlines()[1:]):
+                raise source.error(
+                    row.line, "a quote opens here, and takes in the rows below. Close or remove it."
+                )
             if not any(cells) or cells[0].startswith("#") or row.is_caption:
                 continue
             if any(cells[len(columns) :]):
@@ -117,9 +122,14 @@ def _rows(source: Source) -> Iterator[_Row]:
         raise source.error(line, f"not valid CSV: {error}. Check its quotes.") from None
 
 
+def _is_row(line: str, delimiter: str) -> bool:
+    cells = [cell.strip(' "').lower() for cell in line.split(delimiter)]
+    return len(cells) >= len(_REQUIRED) and any(map(_TYPE.fullmatch, cells))
+
+
 def _price(row: _Row, decimal_marks: set[str]) -> Price:
     name, zone = row.cells["instance_type"].lower(), row.cells["zone"].lower()
-    if not re.fullmatch(r"[a-z][-a-z0-9]*\.[-a-z0-9]+", name):
+    if not _TYPE.fullmatch(name):
         raise ValueError(
             f"{quote(row.cells['instance_type'])} is not an instance type. Write it like m7g.large"
         )

@@ -1,20 +1,15 @@
 """Requirements added to a manifest by inserting text, so that every other byte stays as it was."""
 
-import copy
 import json
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import yaml
 
 from veneer.errors import InputError
-from veneer.files.documents import Document, child
-from veneer.files.manifests import read_objects
+from veneer.files.documents import Document, child, read_documents
+from veneer.files.replace import write_atomically as write_atomically  # released under this name
 from veneer.files.source import Source
 from veneer.karpenter.requirements import Requirement
 
@@ -32,59 +27,54 @@ class _Edit(NamedTuple):
 
 def with_fixes(source: Source, fixes: Sequence[Fix]) -> str:
     """The file's text with each pool's requirements appended."""
+    by_part: dict[Source, list[Fix]] = {}
+    for fix in fixes:
+        by_part.setdefault(fix[0].source, []).append(fix)
+    in_file = []
+    for part, its_fixes in by_part.items():
+        # Pools that share a list through an anchor, and need the same fix, make one edit.
+        edits = {edit for fix in its_fixes for edit in _edits(part.text, *fix)}
+        _verify(part, _edited(part.text, edits), its_fixes)
+        in_file += [_Edit(part.offset + start, part.offset + end, text) for start, end, text in edits]
+    return _edited(source.text, in_file)
+
+
+def _edited(text: str, edits: Iterable[_Edit]) -> str:
     pieces, done = [], 0
-    # Pools that share a list through an anchor, and need the same fix, make one edit.
-    for edit in sorted({_edit(source.text, *fix) for fix in fixes}):
-        newline = _NEWLINE.search(source.text, edit.start) or _NEWLINE.search(source.text)
-        pieces += [source.text[done : edit.start], edit.text.replace("\n", newline[0] if newline else "\n")]
+    for edit in sorted(edits):
+        newline = _NEWLINE.search(text, edit.start) or _NEWLINE.search(text)
+        pieces += [text[done : edit.start], edit.text.replace("\n", newline[0] if newline else "\n")]
         done = edit.end
-    text = "".join([*pieces, source.text[done:]])
-    _verify(source, text, fixes)
-    return text
+    return "".join([*pieces, text[done:]])
 
 
-def write_atomically(path: str, data: bytes) -> None:
-    target = Path(path).resolve()  # a symbolic link stays one
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".veneer-") as folder:
-            draft = Path(folder, target.name)
-            with draft.open("wb") as file:
-                file.write(data)
-                os.fsync(file.fileno())
-            shutil.copymode(target, draft)
-            if os.geteuid() == 0:
-                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: can't write it: {error.strerror}. It is unchanged.") from None
-
-
-def _edit(text: str, pool: Document, added: Sequence[Requirement]) -> _Edit:
+def _edits(text: str, pool: Document, added: Sequence[Requirement]) -> list[_Edit]:
     spec = pool.node
     for step in ("spec", "template", "spec"):
         spec = (child(spec, step) or (spec, spec))[1]
     assert isinstance(spec, yaml.MappingNode)
     as_json = text[spec.start_mark.index :][:200].lstrip("{ \t\r\n").startswith('"')
     inline = [json.dumps(r.manifest()) if as_json else r.as_yaml() for r in added]
-    found = child(spec, "requirements")
-    if found is None:
-        if spec.flow_style:
-            return _append_inline(text, spec, [f'"requirements": [{", ".join(inline)}]'])
-        column = spec.value[-1][0].start_mark.column
-        return _insert_lines(text, _end_of(spec), f"\n{' ' * column}requirements:{_block(added, column + 2)}")
+    if not (found := child(spec, "requirements")):
+        raise pool.source.error(pool.line, "this NodePool has no requirements, so it may be a patch.")
     key, items = found
     if isinstance(items, yaml.SequenceNode) and items.value:
         if items.flow_style:
-            return _append_inline(text, items, inline)
+            return [_append_inline(text, items, inline)]
         dash = _DASH.search(text, items.start_mark.index - items.start_mark.column)
-        return _insert_lines(text, _end_of(items), _block(added, len(dash[1]) if dash else 0))
+        return [_insert_lines(text, _end_of(items), _block(added, len(dash[1]) if dash else 0))]
     # Empty or null: the list's own line has to change.
     start, end = items.start_mark.index, items.end_mark.index
+    if "#" in text[start:end]:  # a comment between the brackets
+        inside = text.index("[", start) + 1
+        return [_Edit(inside, inside, ", ".join(inline))]
     if spec.flow_style:
-        return _Edit(start, end, f"{' ' * (start == end)}[{', '.join(inline)}]")
+        return [_Edit(start, end, f"{' ' * (start == end)}[{', '.join(inline)}]")]
     line_end = _line_end(text, end)
-    start = len(text[:start].rstrip(" "))
-    return _Edit(start, line_end, text[end:line_end] + _block(added, key.start_mark.column + 2))
+    return [
+        _Edit(len(text[:start].rstrip(" ")), end, ""),
+        _Edit(line_end, line_end, _block(added, key.start_mark.column + 2)),
+    ]
 
 
 def _block(added: Sequence[Requirement], indent: int) -> str:
@@ -136,15 +126,9 @@ def _append_inline(text: str, collection: yaml.CollectionNode, items: list[str])
 def _verify(source: Source, text: str, fixes: Sequence[Fix]) -> None:
     """The new text must say exactly what the old one did, plus the fixes."""
     additions = {pool.node.start_mark.index: added for pool, added in fixes}
-    expected = []
-    for document in read_objects(source):
-        value = copy.deepcopy(document.value)
-        if added := additions.get(document.node.start_mark.index):
-            spec = value["spec"]["template"]["spec"]
-            spec["requirements"] = [*(spec.get("requirements") or []), *(r.manifest() for r in added)]
-        expected.append(value)
+    expected = [_expected(document.node, document.value, additions) for document in read_documents(source)]
     try:
-        intact = [document.value for document in read_objects(source._replace(text=text))] == expected
+        intact = [document.value for document in read_documents(source._replace(text=text))] == expected
     except InputError:
         intact = False
     if not intact:
@@ -154,3 +138,19 @@ def _verify(source: Source, text: str, fixes: Sequence[Fix]) -> None:
             "the fix would change something else too, such as what shares an anchor with this pool. "
             f"The file is unchanged. Add {' and '.join(r.as_yaml() for r in added)} yourself.",
         )
+
+
+def _expected(node: yaml.Node, value: Any, additions: Mapping[int, Sequence[Requirement]]) -> Any:
+    """A copy of the value in which nothing is shared, with the fixes."""
+    if isinstance(value, list):
+        return [_expected(*pair, additions) for pair in zip(node.value, value, strict=True)]
+    if not isinstance(value, dict):
+        return value
+    nodes = {key.value: item for key, item in node.value}
+    copy = {
+        key: _expected(nodes[key], item, additions) if key in nodes else item for key, item in value.items()
+    }
+    if added := additions.get(node.start_mark.index):
+        spec = copy["spec"]["template"]["spec"]
+        spec["requirements"] = [*(spec.get("requirements") or []), *(r.manifest() for r in added)]
+    return copy

@@ -16,6 +16,11 @@ from veneer.files.source import read_source
 from veneer.text import did_you_mean, nearest, quote
 
 DEFAULT_PATH = Path("/etc/veneer/config.yaml")
+_CHART_VALUES = {  # any one of these tells the chart's values from a file of settings
+    *("config", "image", "imagePullSecrets", "nameOverride", "fullnameOverride", "commonLabels"),
+    *("prometheusSecret", "webhook", "reconciler", "tls", "serviceAccount", "rbac"),
+    *("networkPolicy", "serviceMonitor", "alerts", "dashboard"),
+}
 _SECRET = re.compile(r"password$|externalId$|headers|basicAuth$|prometheus$")
 
 
@@ -66,9 +71,21 @@ def _read(path: str) -> dict[str, Any]:
     if len(documents) > 1 or (documents and not isinstance(documents[0].value, dict)):
         raise InputError(f"{path}: must be one YAML mapping of settings, such as `logLevel: info`.")
     try:
-        return _canonical(Config, documents[0].value, "") if documents else {}
+        return _canonical(Config, _settings_in(documents[0].value), "") if documents else {}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _settings_in(file: dict[str, Any]) -> dict[str, Any]:
+    """The file itself, or the `config` of the chart's values, which a parent chart keeps under `veneer`."""
+    values = file["veneer"] if isinstance(file.get("veneer"), dict) else file
+    if not values.keys() & _CHART_VALUES:
+        return file
+    if astray := [field.alias for field in Config.model_fields.values() if field.alias in values]:
+        raise InputError(f"{astray[0]} stands among the chart's values. Move it under `config`.")
+    if not isinstance(settings := values.get("config") or {}, dict):
+        raise InputError("`config` must be a mapping of settings, such as `logLevel: info`.")
+    return settings
 
 
 def _section_in(annotation: Any) -> type[Section] | None:

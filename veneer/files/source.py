@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -9,24 +10,54 @@ from typing import NamedTuple
 from veneer.errors import InputError
 
 MAX_BYTES = 64 * 2**20
-STDIN = "-"
+STDIN, STDIN_NAME = "-", "<stdin>"
+
+
+class Place(NamedTuple):
+    file: str
+    line: int = 0  # 0: the file as a whole
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class SourceError(InputError):
+    """What could not be read or judged. One that isn't `fatal` is reported, and fails nothing."""
+
+    def __init__(self, place: Place, problem: str, fatal: bool = True) -> None:
+        super().__init__(f"{place}: {problem}")
+        self.place, self.problem, self.fatal = place, problem, fatal
 
 
 class Source(NamedTuple):
+    """A file, or a part of one, such as a heredoc."""
+
     name: str
     text: str
     encoding: str = "utf-8"
     bom: bytes = b""
+    offset: int = 0  # characters of the file before this text
+    lines_before: int = 0
 
     def encode(self, text: str) -> bytes:
-        return self.bom + text.encode(self.encoding)
+        if self.bom == codecs.BOM_UTF16_BE:  # Python would write the machine's byte order
+            return self.bom + text.encode("utf-16-be")
+        return text.encode(self.encoding)
 
-    def error(self, line: int, problem: str) -> InputError:
-        return InputError(f"{self.name}:{line}: {problem}")
+    def part(self, start: int, end: int) -> "Source":
+        before = self.lines_before + self.text.count("\n", 0, start)
+        return self._replace(text=self.text[start:end], offset=self.offset + start, lines_before=before)
+
+    def place(self, index: int) -> Place:
+        return Place(self.name, self.lines_before + self.text.count("\n", 0, index) + 1)
+
+    def error(self, line: int, problem: str) -> SourceError:
+        """`line` counts from the top of the file."""
+        return SourceError(Place(self.name, line), problem)
 
 
 def read_source(path: str | Path) -> Source:
-    name = "<stdin>" if path == STDIN else str(path)
+    name = STDIN_NAME if path == STDIN else str(path)
     try:
         if path == STDIN:
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
@@ -34,16 +65,29 @@ def read_source(path: str | Path) -> Source:
             with Path(path).open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{name}: can't read it: {error.strerror}. Check the path.") from None
+        raise unreadable(name, error) from None
     if len(data) > MAX_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MiB. Split it.")
+        raise SourceError(Place(name), f"larger than the limit of {MAX_BYTES >> 20} MiB. Split it.")
     encoding = json.detect_encoding(data)
-    bom = b""
-    if encoding == "utf-8-sig":
-        encoding, bom = "utf-8", codecs.BOM_UTF8
-    elif encoding == "utf-16":
-        encoding, bom = "utf-16-le" if data[:2] == codecs.BOM_UTF16_LE else "utf-16-be", data[:2]
     try:
-        return Source(name, data[len(bom) :].decode(encoding), encoding, bom)
+        return Source(name, data.decode(encoding), encoding, bom=data[: len("".encode(encoding))])
     except UnicodeError:
-        raise InputError(f"{name}: not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+        raise SourceError(Place(name), "not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+
+
+def mentions(path: str | Path, pattern: re.Pattern[str]) -> bool:
+    """Whether a file has the pattern, whatever its size and whether or not it is text."""
+    try:
+        with Path(path).open("rb") as file:
+            encoding, tail = json.detect_encoding(file.peek(4)[:4]), ""
+            for chunk in codecs.iterdecode(iter(lambda: file.read(2**22), b""), encoding, "replace"):
+                if pattern.search(tail + chunk):
+                    return True
+                tail = chunk[-200:]
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    return False
+
+
+def unreadable(name: str, error: OSError) -> SourceError:
+    return SourceError(Place(name), f"can't read it: {error.strerror}. Check the path.")

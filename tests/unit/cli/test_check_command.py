@@ -9,6 +9,7 @@ import pytest
 
 from tests.builders import GUARDRAILS, pool
 from tests.judging import as_yaml, run
+from tests.repositories import in_a_scratch_folder, line_with  # noqa: F401
 from veneer.cli import progress
 from veneer.cli.sarif import RULES
 from veneer.policy import rules
@@ -19,19 +20,10 @@ SOUND, OPEN = pool("sound", *GUARDRAILS), pool("open")
 DENIED = pool("denied", "arch In amd64", "type In m7a.medium", preferences={1: "arch=arm64"})
 
 
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def write(name, *manifests):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(as_yaml(*manifests))
     return name
-
-
-def line_with(name, text):
-    return next(n for n, line in enumerate(Path(name).read_text().splitlines(), 1) if text in line)
 
 
 def reported(result):

@@ -1,6 +1,7 @@
 import codecs
 import json
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 
 from tests.builders import GUARDRAILS, pool, requirement
 from tests.judging import as_yaml, run
+from tests.repositories import in_a_scratch_folder  # noqa: F401
 
 FILE = Path("a.yaml")
 HEAD = """\
@@ -18,7 +20,9 @@ metadata: {name: a}
 spec:
   template:
     spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
 """
+CLASS = HEAD.splitlines()[-1].strip()
 NITRO = "{key: karpenter.k8s.aws/instance-hypervisor, operator: In, values: [nitro]}"
 SIZE = "{key: karpenter.k8s.aws/instance-size, operator: NotIn, values: [nano, micro, small, medium]}"
 # Lines that start with + are those that the fix adds.
@@ -40,11 +44,6 @@ kind: ConfigMap
 """
 BEFORE = "".join(line for line in COMMENTED.splitlines(True) if not line.startswith("+"))
 AFTER = COMMENTED.replace("\n+", "\n")
-
-
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def fixed(text, *flags):
@@ -84,10 +83,7 @@ LAYOUTS = {
     "empty": "      requirements: []  # note\n      expireAfter: 1h\n",
     "blank": "      requirements:\n      # note\n      expireAfter: 1h\n",
     "null": "      requirements: null\n",
-    "missing": "      expireAfter: 1h  # note\n  limits: {cpu: 1}\n",
-    "missing in flow": "      {expireAfter: 1h}\n",
-    "empty spec": "      {}\n",
-    "blank in flow": "      {requirements: , expireAfter: 1h}\n",
+    "only a comment": "      requirements: [\n        # - keep me\n      ]\n",
     "block scalar": "      requirements:\n      - operator: Exists\n        key: >-\n          a/b\n\n",
     "anchored": f"      requirements: &all\n        - {NITRO}\n",
     "aliased item": f"      x: &one {NITRO}\n      requirements:\n        - *one\n      # note\n      z: 1\n",
@@ -95,13 +91,15 @@ LAYOUTS = {
     "aliased values": (
         "      x: &v [a]\n      requirements:\n      - key: a/b\n        operator: In\n        values: *v\n"
     ),
-    "merged": "      <<: {expireAfter: 1h}\n      taints: []  # note\n",
+    "merged": "      <<: {expireAfter: 1h}\n      requirements: []  # note\n",
 }
+LAYOUTS = {name: HEAD + text for name, text in LAYOUTS.items()}
+LAYOUTS["blank in flow"] = HEAD.replace(CLASS, f"{{requirements: , {CLASS}}}")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(layout):
-    before = HEAD + LAYOUTS[layout]
+    before = LAYOUTS[layout]
     after = fixed(before)
     listed = yaml.safe_load(after)["spec"]["template"]["spec"]["requirements"]
     assert listed[-2:] == [requirement(text) for text in GUARDRAILS]
@@ -128,12 +126,13 @@ items:
   spec:
     template:
       spec:
+        {CLASS}
         requirements: &shared
           - {NITRO}
 - apiVersion: karpenter.sh/v1
   kind: NodePool
   metadata: {{name: b}}
-  spec: {{template: {{{second} spec: {{requirements: *shared}}}}}}
+  spec: {{template: {{{second} spec: {{{CLASS}, requirements: *shared}}}}}}
 """
 
 
@@ -147,6 +146,24 @@ def test_a_fix_that_would_change_another_pool_is_left_to_the_user():
     result = run("fix", FILE)
     assert (result.exit_code, FILE.read_text()) == (2, before)
     assert f"Add {SIZE} yourself" in result.stderr
+
+
+def test_a_list_that_is_shared_with_something_else_is_left_to_the_user():
+    before = sharing("") + "x-other: *shared\n"
+    FILE.write_text(before)
+    assert (run("fix", FILE).exit_code, FILE.read_text()) == (2, before)
+
+
+@pytest.mark.parametrize(
+    "partial",
+    [HEAD, HEAD.replace(CLASS, "{expireAfter: 1h}"), HEAD.replace(CLASS, "{}"), BEFORE.replace(CLASS, "")],
+    ids=["class only", "one field", "empty", "requirements only"],
+)
+def test_part_of_a_pool_is_never_written_to(partial):
+    FILE.write_text(partial)
+    result = run("fix", FILE)
+    assert (result.exit_code, FILE.read_text(), result.stdout) == (2, partial, "")
+    assert "may be a patch" in result.stderr
 
 
 def test_diff_writes_nothing():
@@ -178,7 +195,7 @@ def patched(text, diff):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_diff_applies_and_gives_the_fixed_file(layout):
-    before = "\n---\n".join([HEAD + LAYOUTS[layout]] * 3)
+    before = "\n---\n".join([LAYOUTS[layout]] * 3)
     FILE.write_text(before)
     diff = run("fix", "--diff", FILE).stdout
     assert patched(before, diff) == fixed(before) != before
@@ -198,6 +215,49 @@ def test_mode_and_links_stay_and_a_sound_file_is_not_rewritten():
     run("fix", ".")
     assert (FILE.read_text(), first.st_mode & 0o777, FILE.stat().st_ino) == (AFTER, 0o640, first.st_ino)
     assert {path.name: path.is_symlink() for path in Path().iterdir()} == {"a.yaml": False, "link.yaml": True}
+
+
+def test_the_new_text_is_on_disk_before_it_replaces_the_old(monkeypatch):
+    seen = []
+    monkeypatch.setattr(os, "fsync", lambda file: seen.append((os.fstat(file).st_size, FILE.read_text())))
+    fixed(BEFORE)
+    assert seen == [(len(AFTER.encode()), BEFORE)]
+
+
+@pytest.mark.parametrize(
+    ("prepare", "says"),
+    [(lambda: FILE.chmod(0o444), "read-only"), (lambda: os.link(FILE, "twin"), "hard links")],
+)
+def test_a_file_that_cannot_be_replaced_as_it_is_stays(prepare, says):
+    FILE.write_text(BEFORE)
+    prepare()
+    result = run("fix", FILE)
+    assert (result.exit_code, FILE.read_text(), says in result.stderr) == (2, BEFORE, True)
+
+
+def test_a_fifo_stays_one():
+    os.mkfifo(FILE)
+    threading.Thread(target=FILE.write_text, args=[BEFORE], daemon=True).start()
+    result = run("fix", FILE)
+    assert (result.exit_code, FILE.is_fifo(), "not a regular file" in result.stderr) == (2, True, True)
+
+
+def test_another_users_file_is_not_taken_over(monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    FILE.write_text(BEFORE)
+    if os.geteuid() == 0:
+        os.chown(FILE, 1234, 1234)
+        assert (fixed(BEFORE), FILE.stat().st_uid, FILE.stat().st_gid) == (AFTER, 1234, 1234)
+        FILE.write_text(BEFORE)
+    else:  # only root can make such a file
+        real, mine = Path.stat, FILE.stat()
+        theirs = os.stat_result((*mine[:4], 1234, 1234, *mine[6:]))
+        monkeypatch.setattr(Path, "stat", lambda p, **k: theirs if p == FILE.absolute() else real(p, **k))
+    monkeypatch.setattr(os, "chown", refuse)
+    result = run("fix", FILE)
+    assert (result.exit_code, FILE.read_text(), "its owner" in result.stderr) == (2, BEFORE, True)
 
 
 def test_a_failed_write_loses_nothing(monkeypatch):

@@ -75,6 +75,14 @@ def test_thousands_beside_decimals_are_no_riddle(read, number):
         (CLEAN + ",spot,0.04", ':4: "" is not an instance type'),
         (CLEAN + "c5.large,spot,0", ":4: a price of 0"),
         (CLEAN + 'c5.large,spot,"1' + "\n1" * 100_000, ":4: not valid CSV"),
+        (
+            HEADER.replace("\n", ",notes\n") + 'm5.large,spot,1,"old\nc5.large,spot,2,',
+            ":2: a quote opens here",
+        ),
+        (
+            HEADER.replace("\n", ",notes\n") + 'm5.large,spot,1,"a\nc5.large,spot,2,b"',
+            ":2: a quote opens here",
+        ),
         *(
             (f"{CLEAN}c5.large,spot,{bad}", ":4: .* is not a price")
             for bad in ("", "-1", "NaN", "inf", "N/A", "\u20ac1", "1.2.3")

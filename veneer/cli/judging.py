@@ -1,0 +1,138 @@
+"""The verdicts on everything under some paths, each object judged beside those that it is applied with."""
+
+import gc
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import click
+
+from veneer.cli.progress import Progress
+from veneer.cli.stored import OFFLINE, Stored
+from veneer.cli.verdicts import Judged, judge
+from veneer.config import Config
+from veneer.errors import InputError
+from veneer.files.catalog import load_catalog
+from veneer.files.found import Found
+from veneer.files.repository import survey
+from veneer.files.source import Source, SourceError
+from veneer.karpenter import nodeclass
+from veneer.policy.engine import Policy
+from veneer.policy.findings import Finding, warning
+from veneer.policy.known import Known
+from veneer.policy.rules import name as name_rule
+from veneer.text import count
+
+exclude_option = click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Pass over these files and folders. Can be repeated."
+)
+
+
+class Judgement(NamedTuple):
+    pools: list[Judged]
+    others: list[Judged]  # only those with findings
+    problems: list[InputError]
+    given: dict[str, Source]  # as in a Survey
+
+
+class Judge:
+    def __init__(self, config: Config, stored: Stored = OFFLINE) -> None:
+        self.policy = Policy(config, load_catalog(config.catalog.extra_files))
+        self._stored = stored
+        self._names_matter = bool(config.guardrails.exempt)
+
+    def cluster(self) -> Judgement:
+        """Each stored pool as if it were created now."""
+        known, pools = self._stored.known, []
+        for raw in self._stored.objects("NodePool"):
+            pool = known.pools.get(raw["metadata"]["name"])
+            leaving = {pool.name: pool} if pool and pool.deleting else {}
+            pools.append(self._stored.with_replaced(judge(self.policy, raw, leaving, known)))
+        return Judgement(pools, [], [], {})
+
+    def files(
+        self, paths: Sequence[str], exclude: Sequence[str], lenient: bool = False, updates: bool = True
+    ) -> Judgement:
+        gc.set_threshold(100_000)  # parsed YAML is many small objects that all live on
+        result = Judgement([], [], [], {})
+        with Progress() as progress:
+            found = survey(paths, exclude, lenient, lambda text: setattr(progress, "text", text))
+            result.problems.extend(found.problems)
+            result.given.update(found.given)
+            scopes = _Scopes(found.companions, self._stored.known)
+            for number, (pool, clash) in enumerate(_with_clashes(found.pools), 1):
+                judged = self._pool(pool, scopes.around(pool), updates, clash)
+                if isinstance(judged, Judged):
+                    result.pools.append(judged)
+                else:
+                    result.problems.append(judged)
+                progress.text = f"{number:,} of {count(len(found.pools), 'NodePool')} judged"
+            for other in (each for each in found.companions if not each.unknown):
+                before = self._stored.named(other.value["kind"], other.name) if updates else None
+                if (verdict := self.policy.judge(other.value, before, scopes.around(other))).findings:
+                    result.others.append(Judged(other.name, verdict, other))
+        return result
+
+    def _pool(
+        self, found: Found, known: Known, updates: bool, clash: tuple[Finding, ...]
+    ) -> Judged | SourceError:
+        # The webhook leaves alone the repair of a pool that it couldn't read.
+        patch = not (updates and found.name in self._stored.unreadable)
+        judged = judge(self.policy, found.value, known.pools if updates else {}, known, patch)
+        if self._names_matter and judged.verdict.outcome != "allow" and not found.knows("metadata.name"):
+            return found.left_open(found.locate("metadata.name"), found.name)  # it may be exempt
+        findings = tuple(finding for finding in judged.verdict.findings if found.knows(finding.path))
+        verdict = judged.verdict._replace(findings=findings + clash)
+        return self._stored.with_replaced(Judged(judged.name, verdict, found))
+
+
+def _with_clashes(pools: Sequence[Found]) -> Iterator[tuple[Found, tuple[Finding, ...]]]:
+    first: dict[tuple[str, str], Found] = {}
+    for pool in pools:
+        certain = pool.name and not pool.unknown and (pool.rendering or not pool.embedded)
+        earlier = first.setdefault((pool.unit, pool.name), pool) if certain else pool
+        message = (
+            f"a different pool at {earlier.place} has this name. Applied together, only the last remains."
+        )
+        clash = earlier.value.get("spec") != pool.value.get("spec")
+        yield pool, (warning(name_rule.ID, "metadata.name", message),) if clash else ()
+
+
+class _Scopes:
+    """A repository may serve many clusters, so of two classes of one name the nearer counts."""
+
+    def __init__(self, companions: Sequence[Found], stored: Known) -> None:
+        self._members: dict[tuple[str, str], list[Found]] = defaultdict(list)
+        for found in companions:
+            is_class = found.value["kind"] == nodeclass.KIND
+            for scope in _scopes_of(found) if is_class else _scopes_of(found)[1:2]:
+                self._members[scope].append(found)
+        self._stored = stored
+        self._within = cache(self._known_within)
+
+    def around(self, found: Found) -> Known:
+        return self._within(_scopes_of(found))
+
+    def _known_within(self, scopes: tuple[tuple[str, str], ...]) -> Known:
+        if not scopes:
+            return self._stored
+        wider = self._within(scopes[1:])
+        if not (members := self._members.get(scopes[0])):
+            return wider
+        vague = [found for found in members if found.unknown]
+        known = Known.of(found.value for found in members)
+        if vague:
+            classes = {found.name: None for found in vague if found.value["kind"] == nodeclass.KIND}
+            known = replace(known, classes={**known.classes, **classes}, workloads=())
+        return known.over(wider)
+
+
+def _scopes_of(found: Found) -> tuple[tuple[str, str], ...]:
+    """Narrowest first. Workloads count only in the second: a rendering, or else a folder."""
+    group = (
+        ("rendering", found.rendering) if found.rendering else ("folder", os.path.dirname(found.place.file))
+    )  # noqa: PTH120
+    return ("unit", found.unit), group, ("all", "")
