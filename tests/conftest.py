@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dev.aws import StandIn
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -22,3 +24,13 @@ def _isolated_environment():
         patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
         patch.setenv("NO_PROXY", "127.0.0.1,localhost")
         yield
+
+
+@pytest.fixture
+def aws(monkeypatch, tmp_path):
+    """The stand-in for AWS. Child processes find it too, and take it as their source."""
+    with StandIn() as stand_in:
+        more = {"VENEER_COMMITMENTS_SOURCE": "aws", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+        for name, value in (stand_in.environment | more).items():
+            monkeypatch.setenv(name, value)
+        yield stand_in

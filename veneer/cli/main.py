@@ -12,6 +12,8 @@ COMMANDS = (
     "fix",
     "impact",
     "explain",
+    "savings",
+    "prices",
     "plan",
     "status",
     "doctor",

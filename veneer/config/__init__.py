@@ -78,6 +78,9 @@ class Config(Section):
         """Whether the account and the region are known, or can be learned from AWS."""
         return self.commitments.source == "aws" or bool(self.aws.account_id and self.aws.region)
 
+    def in_region(self, region: str) -> "Config":
+        return self.model_copy(update={"aws": self.aws.model_copy(update={"region": region})})
+
     def require_aws(self) -> None:
         if not self.has_aws:
             raise InputError(

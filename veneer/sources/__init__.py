@@ -6,10 +6,17 @@ from typing import Protocol
 
 from veneer.config import Config
 from veneer.diagnosis import Result
+from veneer.errors import InputError
+from veneer.karpenter.prices import Price
 from veneer.savings.commitments.usage import INSTANCES, PLANS, RESERVATIONS, Usage
+from veneer.savings.money import History
 
 # Called after each query with its `query_type`, its duration, and its count of results or None if it failed.
 Observer = Callable[[str, float, int | None], None]
+
+
+class NoRegionError(InputError):
+    """Neither the settings nor the source can tell the region."""
 
 
 class Source(Protocol):
@@ -29,6 +36,21 @@ def connect(config: Config, observe: Observer = lambda *_: None) -> Source:
     """Only the source in use is imported, as each brings a slow library."""
     source: Source = import_module(f"{__name__}.{config.commitments.source}").connect(config, observe)
     return source
+
+
+def history(config: Config, seconds: float, now: float) -> History:
+    """How much of the Savings Plans was idle over the last `seconds`."""
+    idle: History = import_module(f"{__name__}.{config.commitments.source}.history").idle(
+        config, seconds, now
+    )
+    return idle
+
+
+def prices(config: Config) -> list[Price]:
+    """What Linux instances cost in the region now, if the source has a price list."""
+    return (
+        import_module(f"{__name__}.aws.prices").current(config) if config.commitments.source == "aws" else []
+    )
 
 
 def stale_after(config: Config) -> dict[str, float]:

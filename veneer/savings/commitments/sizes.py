@@ -16,7 +16,7 @@ _METAL = {
     r"c5n": 144,
     r"i3|g4dn|g5g|i4g|x2gd|[cmr][67]g[dn]?": 128,
     r"[cmr]6id?n?|i4i|x2i(dn|edn)": 256,
-    r"[cmr]6a": 384,
+    r"[cmr]6a|g7": 384,
     r"u-.*": 896,
     r"x2iezn": 96,
     r".*": 192,

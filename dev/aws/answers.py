@@ -1,0 +1,186 @@
+"""The answer to each call, before it is cut into pages."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime, timedelta
+from itertools import product
+from typing import NamedTuple
+
+from dev.aws import market
+from dev.aws.account import Account, Day
+from veneer.karpenter.fields import Json
+
+REGIONS = ("eu-west-1", "us-east-1", "us-west-2")
+_PREFIXES = {"eu-west-1": "EU-", "us-east-1": "", "us-west-2": "USW2-"}
+_USAGE_TYPES = {"shared": ("BoxUsage", "UnusedBox"), "dedicated": ("DedicatedUsage", "UnusedDed")}
+_EC2 = "Amazon Elastic Compute Cloud - Compute"
+
+
+class AwsError(Exception):
+    def __init__(self, code: str, message: str = "", status: int = 400) -> None:
+        self.code, self.message, self.status = code, message or code, status
+
+
+class Asked(NamedTuple):
+    account: Account
+    region: str
+    request: Json
+
+    def lets(self, values: Mapping[str, object]) -> bool:
+        """Whether the request's filters pass a row that has these values."""
+        filters = [(f["Name"], f["Values"]) for f in self.request.get("Filters", ())]
+        filters += [(f["name"], f["values"]) for f in self.request.get("filters", ())]
+        if unknown := [name for name, _ in filters if name not in values]:
+            raise AwsError("InvalidParameterValue", f"The filter '{unknown[0]}' is invalid")
+        return all(values[name] in wanted for name, wanted in filters)
+
+
+def _plans(asked: Asked) -> list[Json]:
+    states = asked.request.get("states")
+    return [plan for plan in asked.account.plans if not states or plan["state"] in states]
+
+
+def _rates(asked: Asked) -> Iterator[Json]:
+    plan = next(
+        (p for p in asked.account.plans if p["savingsPlanId"] == asked.request["savingsPlanId"]), None
+    )
+    if plan is None:
+        raise AwsError("ResourceNotFoundException", status=404)
+    names = [name for name in market.vcpus() if plan.get("ec2InstanceFamily") in (None, name.split(".")[0])]
+    regions = [plan["region"]] if "region" in plan else REGIONS
+    for region, name, operation, tenancy in product(regions, names, market.PLATFORMS, _USAGE_TYPES):
+        properties = {
+            "region": region,
+            "instanceType": name,
+            "productDescription": market.PLATFORMS[operation],
+            "tenancy": tenancy,
+        }
+        if asked.lets(properties | {"productType": "EC2", "operation": operation}):
+            price = market.list_price(name, operation, tenancy == "dedicated")
+            rate = price * market.PLAN_SHARE[plan["savingsPlanType"]]
+            # The second row is for an empty reservation. Its rate is off, so that taking it shows.
+            for usage_type, dollars in zip(_USAGE_TYPES[tenancy], (rate, rate * 9), strict=True):
+                yield {
+                    "rate": f"{dollars:.6f}",
+                    "unit": "Hrs",
+                    "productType": "EC2",
+                    "serviceCode": "AmazonEC2",
+                    "usageType": f"{_PREFIXES[region]}{usage_type}:{name}",
+                    "operation": operation,
+                    "properties": [{"name": key, "value": value} for key, value in properties.items()],
+                }
+
+
+def _instances(asked: Asked) -> Iterator[Json]:
+    for instance in asked.account.instances[asked.region]:
+        hidden = instance.get("Operator", {}).get("Managed") and not asked.request.get(
+            "IncludeManagedResources"
+        )
+        if not hidden and asked.lets({"instance-state-name": instance["State"]["Name"]}):
+            yield {"OwnerId": asked.account.number, "Instances": [instance]}
+
+
+def _spot_prices(asked: Asked) -> Iterator[Json]:
+    """Newest first, and with the price before the one in force."""
+    now = datetime.now(UTC)
+    for age, name, zone in product((1, 2), market.vcpus(), market.ZONES):
+        yield {
+            "InstanceType": name,
+            "AvailabilityZone": asked.region + zone,
+            "ProductDescription": "Linux/UNIX",
+            "SpotPrice": f"{market.spot_price(name, zone) * age:.6f}",
+            "Timestamp": now - timedelta(hours=age),
+        }
+
+
+def _products(asked: Asked) -> Iterator[str]:
+    wanted = {each["Field"]: each["Value"] for each in asked.request.get("Filters", ())}
+    for region, name, system, tenancy, status in product(
+        REGIONS,
+        market.vcpus(),
+        ("Linux", "Windows"),
+        ("Shared", "Dedicated"),
+        ("Used", "AllocatedCapacityReservation"),
+    ):
+        attributes = {
+            "instanceType": name,
+            "regionCode": region,
+            "operatingSystem": system,
+            "tenancy": tenancy,
+            "capacitystatus": status,
+            "preInstalledSw": "NA",
+            "marketoption": "OnDemand",
+        }
+        family = "Compute Instance (bare metal)" if "metal" in name else "Compute Instance"
+        if wanted.items() <= (attributes | {"productFamily": family}).items():
+            operation = market.LINUX if system == "Linux" else market.WINDOWS
+            price = market.list_price(name, operation, tenancy == "Dedicated" and "metal" not in name)
+            dimension = {"unit": "Hrs", "pricePerUnit": {"USD": f"{price if status == 'Used' else 0:.10f}"}}
+            terms = {"OnDemand": {"SKU.TERM": {"priceDimensions": {"SKU.TERM.RATE": dimension}}}}
+            yield json.dumps({"product": {"productFamily": family, "attributes": attributes}, "terms": terms})
+
+
+def _days(asked: Asked) -> Iterator[tuple[Json, Day]]:
+    period, today = asked.request["TimePeriod"], datetime.now(UTC).date()
+    start, end = date.fromisoformat(period["Start"]), date.fromisoformat(period["End"])
+    if not start < end < today:
+        raise AwsError("ValidationException", "The end must be after the start, and before today")
+    for age, day in zip(range(len(asked.account.days) + 1, 1, -1), asked.account.days, strict=True):
+        if start <= (when := today - timedelta(age)) < end:
+            yield {"Start": str(when), "End": str(when + timedelta(1))}, day
+
+
+def _utilization(asked: Asked) -> list[Json]:
+    if not asked.account.days:
+        raise AwsError("DataUnavailableException")
+    return [
+        {
+            "TimePeriod": period,
+            "Utilization": {
+                "TotalCommitment": str(24 * sum(day)),
+                "UsedCommitment": str(24 * (day.by_ec2 + day.by_fargate)),
+                "UnusedCommitment": str(24 * day.unused),
+            },
+        }
+        for period, day in _days(asked)
+    ]
+
+
+def _costs(asked: Asked) -> Iterator[Json]:
+    terms = {
+        t["Dimensions"]["Key"]: t["Dimensions"]["Values"] for t in asked.request["Filter"].get("And", ())
+    }
+    for period, day in _days(asked):
+        dollars = 24 * (day.by_ec2 + (0 if terms.get("SERVICE") == [_EC2] else day.by_fargate))
+        yield {"TimePeriod": period, "Total": {"AmortizedCost": {"Amount": str(dollars), "Unit": "USD"}}}
+
+
+def _by_state(rows: list[Json], asked: Asked) -> list[Json]:
+    return [row for row in rows if asked.lets({"state": row["State"]})]
+
+
+class Listing(NamedTuple):
+    field: str
+    rows: Callable[[Asked], Iterable[object]]
+    largest_page: int = 1000
+    besides: Mapping[str, object] = {}
+
+
+LISTINGS = {
+    "savingsplans:DescribeSavingsPlans": Listing("savingsPlans", _plans),
+    "savingsplans:DescribeSavingsPlanRates": Listing("searchResults", _rates),
+    "ec2:DescribeRegions": Listing("Regions", lambda _: [{"RegionName": name} for name in REGIONS]),
+    "ec2:DescribeInstances": Listing("Reservations", _instances),
+    "ec2:DescribeReservedInstances": Listing(
+        "ReservedInstances", lambda asked: _by_state(asked.account.reserved[asked.region], asked)
+    ),
+    "ec2:DescribeCapacityReservations": Listing(
+        "CapacityReservations", lambda asked: _by_state(asked.account.capacity[asked.region], asked)
+    ),
+    "ec2:DescribeSpotPriceHistory": Listing("SpotPriceHistory", _spot_prices),
+    "pricing:GetProducts": Listing("PriceList", _products, 100),
+    "ce:GetSavingsPlansUtilization": Listing(
+        "SavingsPlansUtilizationsByTime", _utilization, besides={"Total": {"Utilization": {}}}
+    ),
+    "ce:GetCostAndUsage": Listing("ResultsByTime", _costs),
+}

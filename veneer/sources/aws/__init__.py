@@ -1,0 +1,9 @@
+"""Commitments read straight from AWS, and applied to the running instances as AWS bills them."""
+
+from veneer.config import Config
+from veneer.sources import Observer, Source
+from veneer.sources.aws.source import AwsSource
+
+
+def connect(config: Config, observe: Observer) -> Source:
+    return AwsSource(config, observe)

@@ -1,0 +1,38 @@
+"""Every call that Veneer makes to AWS. The policy in docs/aws.md is held to this list."""
+
+from typing import NamedTuple
+
+
+class Call(NamedTuple):
+    service: str
+    operation: str
+    answer: str  # the field that holds it
+    token: str = "NextToken"
+    page: tuple[str, int] | None = None  # the field that sizes a page, and its value
+
+    @property
+    def action(self) -> str:
+        """As IAM names it."""
+        return f"{self.service}:{self.operation}"
+
+
+_PAGE = ("MaxResults", 500)  # half of EC2's largest, as botocore holds a page's whole XML tree in memory
+
+IDENTITY = Call("sts", "GetCallerIdentity", "Account")  # needs no right
+ASSUME_ROLE = Call("sts", "AssumeRole", "Credentials")
+ORGANIZATION = Call("organizations", "DescribeOrganization", "Organization")
+
+PLANS = Call("savingsplans", "DescribeSavingsPlans", "savingsPlans", "nextToken", ("maxResults", 1000))
+RATES = Call("savingsplans", "DescribeSavingsPlanRates", "searchResults", "nextToken", ("maxResults", 1000))
+
+REGIONS = Call("ec2", "DescribeRegions", "Regions")
+RESERVED = Call("ec2", "DescribeReservedInstances", "ReservedInstances")
+INSTANCES = Call("ec2", "DescribeInstances", "Reservations", page=_PAGE)
+CAPACITY = Call("ec2", "DescribeCapacityReservations", "CapacityReservations", page=_PAGE)
+
+SPOT_PRICES = Call("ec2", "DescribeSpotPriceHistory", "SpotPriceHistory", page=_PAGE)
+LIST_PRICES = Call("pricing", "GetProducts", "PriceList", page=("MaxResults", 100))
+
+# AWS charges for each of these.
+UTILIZATION = Call("ce", "GetSavingsPlansUtilization", "SavingsPlansUtilizationsByTime")
+COSTS = Call("ce", "GetCostAndUsage", "ResultsByTime", "NextPageToken")
