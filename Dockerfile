@@ -1,7 +1,8 @@
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
-RUN pip install --no-cache-dir uv==0.13.15
+# The variable is for a BASE whose Python is the distribution's.
+RUN PIP_BREAK_SYSTEM_PACKAGES=1 pip install --no-cache-dir uv==0.13.15
 # Bytecode is compiled now, because the root file system is read-only later.
 ENV UV_PROJECT_ENVIRONMENT=/opt/veneer UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
@@ -15,6 +16,8 @@ COPY veneer veneer
 COPY webhook webhook
 COPY certs certs
 RUN uv sync --frozen --no-dev --no-editable
+# Half of the environment is Kubernetes's typed and asyncio clients. Veneer makes plain calls, and loads neither.
+RUN cd /opt/veneer/lib/*/site-packages/kubernetes && rm -r aio client/api client/models/v* client/models/__pycache__/v*
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title=veneer org.opencontainers.image.licenses=Apache-2.0

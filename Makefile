@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m dev.karpenter_bench.isolation
 
-.PHONY: install demo test test-karpenter lint format bench bench-speed bench-cost bench-overlays fuzz generate image
+.PHONY: install demo test test-alerts test-image test-karpenter lint format bench bench-speed bench-cost bench-overlays fuzz generate image
 
 install: .venv/.installed
 
@@ -55,8 +55,17 @@ bench-cost: install
 bench-overlays: install
 	$(ISOLATED) $(BIN)/python -m dev.karpenter_bench.overlay_pass $(ARGS)
 
+# ARGS=--help lists the flags.
 image: install
 	$(BIN)/python -m dev.image $(ARGS)
+
+# Runs what `make image` built. ENGINE and IMAGE stand for its --engine and --tag.
+test-image: install
+	$(BIN)/pytest tests/image $(ARGS)
+
+# Needs promtool, which Prometheus's own downloads and Debian's package have, and conda-forge's lacks.
+test-alerts: install
+	$(BIN)/pytest tests/alerts $(ARGS)
 
 fuzz: install
 	$(BIN)/python -m dev.fuzz $(ARGS)

@@ -62,8 +62,8 @@ panels:
         legendFormat: "{{capacity_type}}"
       - expr: max by (CLUSTER) (veneer_overlays_rejected and LEADER)
         legendFormat: rejected by Karpenter
-      - expr: sum by (CLUSTER, state) (veneer_overlay_settled and LEADER)
-        legendFormat: settled {{state}}
+      - expr: sum by (CLUSTER) (veneer_overlay_settled and LEADER or 0 * veneer_leader{CHOSEN})
+        legendFormat: settled to end a loop
   - title: Overlay writes per hour
     targets:
       - expr: sum by (CLUSTER, operation) (increase(veneer_overlay_operations_total{CHOSEN}[1h]))

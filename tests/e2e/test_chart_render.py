@@ -79,6 +79,11 @@ def test_values_that_helm_retypes_keep_their_meaning(tmp_path):
         ("config: {aws: {accountId: 012345670123}}", "accountId"),  # Helm has read it as octal
         ("config: {reconcileInterval: 30}", "reconcileInterval"),
         ("tls: {mode: certmanager}", "tls/mode"),
+        ("alerts: {disabled: [VeneerNoLeeder]}", "alerts/disabled"),
+        ("serviceAccount: {roleArn: veneer}", "roleArn"),
+        ("{reconciler: {enabled: false}, serviceAccount: {name: a, webhookName: a}}", "must differ"),
+        ("{reconciler: {enabled: false}, tls: {mode: cert-manager, lifetime: 59m}}", "at least 1h"),
+        ("{reconciler: {enabled: false}, tls: {mode: cert-manager, lifetime: 4380h1m}}", "at most half"),
         ("config: {}", "Set config.aws.accountId and config.aws.region"),
         ("{webhook: {enabled: false}, reconciler: {enabled: false}}", "nothing to install"),
         ("{reconciler: {enabled: false}, tls: {mode: secret}}", "tls.secret.name"),

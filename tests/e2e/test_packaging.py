@@ -83,6 +83,8 @@ def image():
                 copy(step, source)
             elif step[:2] == ["RUN", "uv"]:
                 run(UV, "--offline", *step[2:], cwd=source, env=env, umask=0o022)
+            elif step[:2] == ["RUN", "cd"]:
+                run("sh", "-c", " ".join(step[1:]).replace("cd /", f"cd {root}/"))
         shutil.rmtree(source)
         (installed,) = (step[2] for step in STEPS if "--from=build" in step)
         yield root, root / installed.lstrip("/")
@@ -96,6 +98,7 @@ def test_the_image_runs_unprivileged_without_dev_tools(image):
     options = exercise(venv, root, **user)
     packages = {path.name for path in venv.glob("lib/*/site-packages/*")}
     assert "botocore" in packages
+    assert int(run("du", "-sm", venv).split()[0]) * 2**20 < 150e6
     assert not packages & {"pytest", "mypy", "ruff", "rattler", "hypothesis", "dev", "tests"}
 
     authority, pair = self_issued(["127.0.0.1"])
