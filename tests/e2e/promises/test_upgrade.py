@@ -1,0 +1,120 @@
+"""An upgrade takes over what the release stored. tests/promises/record.py recorded it."""
+
+import json
+import time
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+from certs.folder import read_pair
+from certs.publisher import HOOKS
+from dev.cluster.processes import wait_until
+from dev.cluster.release import CHART
+from tests.promises import observe, running
+from tests.promises.observe import RELEASED, recorded
+from tests.reconciling import Rig
+from tests.releases import template
+from veneer.clients.kubernetes import NODEOVERLAYS, NODEPOOLS
+from veneer.times import format_timestamp
+
+STORIES = recorded("overlays")
+INSTALLS = recorded("chart")["installs"]
+
+
+@pytest.fixture
+def upgrade(plane, lumina, prometheus, tmp_path):
+    """Starts today's reconciler on what the released one left."""
+
+    def start(story):
+        lumina.show("\n".join([*story["lumina"], ""]))
+        plane.apply(*story["others"])
+        for overlay in json.loads(json.dumps(story["overlays"])):
+            for owner in overlay["metadata"].get("ownerReferences", ()):
+                owner["uid"] = plane.api.get(NODEPOOLS, owner["name"])["metadata"]["uid"]
+            if "veneer.io/held-since" in (notes := overlay["metadata"]["annotations"]):
+                notes["veneer.io/held-since"] = format_timestamp(int(time.time()))
+            plane.api.create(NODEOVERLAYS, overlay)
+        before = rig.overlays
+        wait_until(lambda: prometheus.query("lumina_data_freshness_seconds"), "a scrape")
+        rig.start(prometheus=prometheus, overlays=story["settings"])
+        rig.passes(6)
+        return before, rig
+
+    with Rig(plane, tmp_path) as rig:
+        yield start
+
+
+def identities(overlays):
+    """The generation counts every write to a spec."""
+    return {name: (o["metadata"]["uid"], o["metadata"]["generation"], o["spec"]) for name, o in overlays.items()}
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_its_overlays_are_adopted_without_a_write_to_their_spec(upgrade, name):
+    before, rig = upgrade(STORIES[name])
+    assert identities(rig.overlays) == identities(before)
+
+
+def test_adopted_overlays_have_its_metrics_and_end_with_their_commitment(upgrade, lumina):
+    story = STORIES["cautious"]
+    _, rig = upgrade(story)
+    assert set(recorded("metrics")) - set(running.reconciler_metrics(rig.reconciler)) == set()
+    lumina.show("".join(f"{line}\n" for line in story["lumina"] if line.startswith("lumina_data")))
+    rig.expect("pref-web-1")
+
+
+def test_the_webhook_keeps_its_routes_answers_and_metrics(tmp_path):
+    assert set(recorded("webhook")) - set(running.webhook_answers(tmp_path)) == set()
+
+
+def released_authority():
+    """The recorded certificate, signed again with a new key and valid from now."""
+    old = x509.load_pem_x509_certificate("\n".join(recorded("secret")["certificate"]).encode())
+    key, start = ec.generate_private_key(old.public_key().curve), datetime.now(UTC) - timedelta(days=1)
+    end = start + (old.not_valid_after_utc - old.not_valid_before_utc)
+    builder = x509.CertificateBuilder(old.issuer, old.subject, key.public_key(), old.serial_number, start, end)
+    for extension in old.extensions:
+        value = extension.value
+        if isinstance(value, x509.SubjectKeyIdentifier):
+            value = x509.SubjectKeyIdentifier.from_public_key(key.public_key())
+        builder = builder.add_extension(value, extension.critical)
+    certificate = builder.sign(key, old.signature_hash_algorithm)
+    files = {
+        "crt": certificate.public_bytes(Encoding.PEM),
+        "key": key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()),
+        "published": f"{start:%Y-%m-%dT%H:%M:%S}.250Z".encode(),
+    }
+    return certificate, {f"ca-{old.serial_number:x}.{end}": b64encode(text).decode() for end, text in files.items()}
+
+
+def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path):
+    def stored():
+        return [plane.api.get(running.SECRET, "ca"), *(plane.api.get(kind, "veneer") for kind in HOOKS)]
+
+    authority, data = released_authority()
+    assert observe.secret_format(data) == recorded("secret")["format"]
+    running.create_tls_objects(plane, data, next(text for name, text in data.items() if name.endswith(".crt")))
+    before = stored()
+    running.issue(plane, tmp_path)
+    assert stored() == before
+    read_pair(tmp_path).certificate.verify_directly_issued_by(authority)
+
+
+def test_every_chart_value_is_there():
+    schema = json.loads((CHART / "values.schema.json").read_text())
+    assert set(recorded("chart")["values"]) - set(observe.chart_values(schema)) == set()
+
+
+@pytest.mark.parametrize("reuse", [False, True], ids=["own values", "with all the released defaults"])
+@pytest.mark.parametrize("name", INSTALLS)
+def test_its_values_render_the_same_objects(name, reuse, tmp_path):
+    (own := tmp_path / "own.json").write_text(json.dumps(INSTALLS[name]["values"]))
+    result = template((RELEASED / "values.yaml").read_text() * reuse, f"--values={own}")
+    assert result.returncode == 0, result.stderr
+    released, rendered = INSTALLS[name]["objects"], observe.objects(result.stdout)
+    assert released
+    assert {key: rendered.get(key, "gone") for key in released} == released
