@@ -50,6 +50,12 @@ webhook:
   # Of validation. Mutation always fails open, because validation judges the final object.
   failurePolicy: Fail
   timeoutSeconds: 5
+  # Follows EC2NodeClasses and NodePools, read-only. Without it pod-density goes by the settings alone.
+  watch: true
+  # More kinds to review. These hooks fail open.
+  hooks:
+    ec2NodeClasses: false
+    podDisruptionBudgets: false
   # Memory follows docs/benchmarks.md. No CPU limit: throttling would only slow admissions down.
   resources:
     requests: {cpu: 50m, memory: 80Mi}

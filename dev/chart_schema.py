@@ -65,7 +65,14 @@ class Half(Section):
     volume_mounts: list[_Object]
 
 
+class Hooks(Section):
+    ec2_node_classes: bool = Field(alias="ec2NodeClasses")
+    pod_disruption_budgets: bool
+
+
 class Webhook(Half):
+    watch: bool
+    hooks: Hooks = defaults()
     port: _OwnPort
     metrics_port: _OwnPort
     service_port: _Port

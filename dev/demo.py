@@ -1,17 +1,21 @@
 """Install the chart on a local control plane, and walk through what Veneer does. Fails if a step does."""
 
 import contextlib
+import fnmatch
 import os
 import shlex
 import signal
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 import yaml
 
+from dev.aws import StandIn
 from dev.cluster.control_plane import NODEOVERLAYS, ControlPlane
 from dev.cluster.lumina import Lumina, Scrape
 from dev.cluster.processes import wait_until
@@ -37,10 +41,10 @@ class Terminal:
     def say(self, text: str) -> None:
         click.secho(f"\n# {text}", bold=True)
 
-    def run(self, command: str, expect: str, exit_code: int = 0) -> None:
+    def run(self, command: str, expect: str, exit_code: int = 0, more: Mapping[str, str] = {}) -> None:
         click.secho(f"$ {command}", fg="cyan")
-        env = {key: value for key, value in os.environ.items() if not key.startswith("VENEER_")}
-        env |= self.env | {"PATH": self.path, "KUBECACHEDIR": str(self._folder / "kube-cache")}
+        env = {key: value for key, value in os.environ.items() if not key.startswith(("VENEER_", "AWS_"))}
+        env |= self.env | {"PATH": self.path, "KUBECACHEDIR": str(self._folder / "kube-cache")} | dict(more)
         result = subprocess.run(
             shlex.split(command),
             cwd=self._folder,
@@ -68,10 +72,13 @@ class Terminal:
         (self._folder / f"{name}.yaml").write_text(yaml.safe_dump(manifest))
 
     def await_overlays(self, *names: str) -> None:
-        def stored() -> set[str]:
-            return {item["metadata"]["name"] for item in self._plane.items(NODEOVERLAYS)}
+        """Each name is a glob."""
 
-        wait_until(lambda: stored() == set(names), f"the overlays to be {', '.join(names)}")
+        def match() -> bool:
+            stored = [item["metadata"]["name"] for item in self._plane.items(NODEOVERLAYS)]
+            return len(stored) == len(names) and all(fnmatch.filter(stored, name) for name in names)
+
+        wait_until(match, f"the overlays to be {', '.join(names)}")
 
 
 def _guardrails(terminal: Terminal) -> None:
@@ -113,6 +120,27 @@ def _commitments(terminal: Terminal, lumina: Lumina) -> None:
     terminal.run("veneer plan --cluster", "98.0% used")
 
 
+def _cover(terminal: Terminal, lumina: Lumina) -> None:
+    terminal.say("An overlay has no quantity. The pool asks for cover, and Lumina reports $3/h for m5.")
+    terminal.run("kubectl annotate nodepool web veneer.io/cover-cpu=400", "annotated")
+    lumina.show(Scrape().plan("m5", 3, 3))
+    terminal.await_overlays("pref-web-1", "cover-discount", "cover-pref-1-*")
+    terminal.say("A companion pool appears, whose limit is what the plan pays for.")
+    columns = "NAME:.metadata.name,LIMIT:.spec.limits.cpu"
+    terminal.run(f"kubectl get nodepools -o custom-columns={columns}", "web--2-m5")
+
+
+def _money(terminal: Terminal) -> None:
+    terminal.say("Without Lumina or a cluster, AWS credentials are enough to see what is idle.")
+    with StandIn() as aws:
+        account = (
+            aws.account().plan(20).plan(3, "m5", ends=time.time() + 20.5 * 86400).reserve(10, "c5.large")
+        )
+        account.run(40, "m6i.2xlarge").run(12, "m5.xlarge").run(3, "c5.xlarge")
+        more = aws.environment | {"VENEER_COMMITMENTS_SOURCE": "aws"}
+        terminal.run("veneer savings", "a month", more=more)
+
+
 def _stay(terminal: Terminal) -> None:
     terminal.say("The cluster stays up until Ctrl-C. In another terminal:")
     for name, value in terminal.env.items():
@@ -128,7 +156,9 @@ def demo(keep: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     program("kubectl")
-    click.echo("Starting etcd, kube-apiserver and Prometheus. Lumina is a stand-in, and no Karpenter runs.")
+    click.echo(
+        "Starting etcd, kube-apiserver and Prometheus. Lumina and AWS are stand-ins; no Karpenter runs."
+    )
     with contextlib.ExitStack() as running:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="veneer-demo-")))
         plane = running.enter_context(ControlPlane(folder / "cluster"))
@@ -140,6 +170,7 @@ def demo(keep: bool) -> None:
         config = {
             "prometheusUrl": prometheus.url,
             "reconcileInterval": "1s",
+            "cover": {"enabled": True},
             "overlays": {"computeSavingsPlan": {"minBelowThresholdDuration": "0"}},
         }
         release = running.enter_context(Release(plane, {"config": config}))
@@ -149,6 +180,8 @@ def demo(keep: bool) -> None:
             _guardrails(terminal)
             _preferences(terminal)
             _commitments(terminal, lumina)
+            _cover(terminal, lumina)
+            _money(terminal)
         except TimeoutError as error:
             raise VeneerError(str(error)) from None
         if keep:

@@ -43,6 +43,17 @@ def pool(name="default", *requirements, preferences=None, labels=None, group="ka
     }
 
 
+def node_class(name="default", ami="al2023@latest", **spec):
+    terms = [{"tags": {"use": "nodes"}}]
+    needed = {"role": "node", "subnetSelectorTerms": terms, "securityGroupSelectorTerms": terms}
+    return {
+        "apiVersion": "karpenter.k8s.aws/v1",
+        "kind": "EC2NodeClass",
+        "metadata": {"name": name},
+        "spec": {**needed, "amiSelectorTerms": [{"alias": ami}], **spec},
+    }
+
+
 def overlay(name, *requirements, labels=None, **spec):
     return {
         "apiVersion": "karpenter.sh/v1alpha1",

@@ -7,6 +7,7 @@ from tests.builders import catalog, config
 from veneer.cli.main import veneer
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.policy.engine import Policy
+from veneer.policy.known import Known
 
 ONLY_NITRO = "karpenter.k8s.aws/instance-hypervisor In [nitro]"
 NOT_XEN = "karpenter.k8s.aws/instance-hypervisor NotIn [xen]"
@@ -21,6 +22,20 @@ def policy(**guardrails):
 
 def admit(manifest, stored=None, **guardrails):
     return policy(**guardrails).admit(parse_nodepool(manifest), stored and parse_nodepool(stored))
+
+
+def judged(manifest, *beside, stored=None, **settings):
+    """As `check` judges a pool, with other objects in the same input."""
+    engine = Policy(config(**settings), catalog())
+    known = Known.of(beside, [stored] if stored else [])
+    return engine.admit(parse_nodepool(manifest), stored and parse_nodepool(stored), known)
+
+
+def message(verdict, rule):
+    """That of the rule's one finding, or an empty string."""
+    found = [finding.message for finding in verdict.findings if finding.rule == rule]
+    assert len(found) <= 1, found
+    return "".join(found)
 
 
 def rules(verdict, *severities):

@@ -8,11 +8,13 @@ from types import ModuleType
 
 # A released module, and the modules that now hold what it held. All are under `veneer`.
 MOVED = {
+    "cli.explain_inputs": ["cli.explain_prices"],
     "clients.lumina": ["sources.lumina.queries"],
     "config": ["config.section", "config.guardrails", "config.sources", "config.steering"],
     "doctor.result": ["diagnosis"],
+    "explain.price_metric": ["sources.offerings"],
     "files.scrape": ["sources.lumina.scrape"],
-    "karpenter.allocatable": ["scheduling.allocatable"],
+    "karpenter.allocatable": ["scheduling.allocatable", "karpenter.nodeclass"],
     "karpenter.fit": ["scheduling.fit"],
     "karpenter.launch": ["scheduling.launch"],
     "karpenter.packing": ["scheduling.packing"],
@@ -30,7 +32,7 @@ MOVED = {
     "savings.draw": ["savings.commitments.draw"],
     "savings.headroom": ["savings.commitments.room"],
     "savings.ledger": ["savings.commitments.ledger"],
-    "savings.lumina": ["sources.lumina.series", "sources.lumina.reading"],
+    "savings.lumina": ["sources.lumina.series", "sources.lumina.reading", "savings.commitments.usage"],
     "savings.overlays": ["savings.steering.overlays", "savings.steering.preferred", "savings.steering.marks"],
     "savings.problems": ["savings.steering.problems"],
     "savings.usage": ["savings.commitments.usage"],

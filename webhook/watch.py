@@ -3,13 +3,11 @@
 import threading
 
 from veneer.clients.informer import Informer
-from veneer.clients.kubernetes import NODEPOOLS, Cluster, Resource
+from veneer.clients.kubernetes import EC2NODECLASSES, NODEPOOLS, Cluster
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodeclass import parse_node_class
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.policy.known import NOTHING, Known, nodes_of
-
-EC2NODECLASSES = Resource("karpenter.k8s.aws/v1", "ec2nodeclasses")
 
 
 class Watch:

@@ -33,6 +33,10 @@
 {{ if and .Values.reconciler.enabled (dig "cover" "enabled" false (.Values.config | default dict)) }}yes{{ end }}
 {{- end }}
 
+{{- define "veneer.watches" -}}
+{{ if and .Values.webhook.enabled (ne (toString .Values.webhook.watch) "false") }}yes{{ end }}
+{{- end }}
+
 {{/* Empty unless something may scrape it: under hostNetwork, each port is the node's. */}}
 {{- define "veneer.certsMetricsPort" -}}
 {{- if and .Values.webhook.enabled (eq .Values.tls.mode "self-issued") (or .Values.serviceMonitor.enabled .Values.alerts.enabled) }}
@@ -57,6 +61,9 @@
 {{- end }}
 {{- if and (include "veneer.covers" .) (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
   {{- fail "config.cover.enabled needs Kubernetes 1.30 or newer, whose ValidatingAdmissionPolicy keeps Veneer from writing your own NodePools." }}
+{{- end }}
+{{- if and .Values.webhook.enabled (.Values.webhook.hooks).ec2NodeClasses (not (include "veneer.watches" .)) }}
+  {{- fail "webhook.hooks.ec2NodeClasses needs webhook.watch, to know the pools of a class." }}
 {{- end }}
 {{- if eq (include "veneer.accountName" (list . "webhook")) (include "veneer.accountName" (list . "reconciler")) }}
   {{- fail "serviceAccount.name and serviceAccount.webhookName must differ, so that the webhook doesn't get the reconciler's rights." }}

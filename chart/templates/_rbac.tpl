@@ -4,6 +4,7 @@ A service account, and its rights. Takes a dict:
   ClusterRole  rules as YAML, for the whole cluster
   Role         rules as YAML, for the release's namespace
   annotations  of the account
+  always       make the account even without serviceAccount.create, as no value names another
   hook         a Helm hook; the rights then exist only while it runs
 */}}
 {{- define "veneer.account" -}}
@@ -14,7 +15,7 @@ A service account, and its rights. Takes a dict:
 {{- with .hook }}
   {{- $hook = dict "helm.sh/hook" . "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
 {{- end }}
-{{- if or .hook (ne (toString ($root.Values.serviceAccount).create) "false") }}
+{{- if or .hook .always (ne (toString ($root.Values.serviceAccount).create) "false") }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:

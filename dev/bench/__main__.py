@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-BENCHMARKS = ("webhook", "apiserver", "memory", "worst", "check", "latency", "scale", "impact")
+BENCHMARKS = ("webhook", "apiserver", "memory", "worst", "check", "latency", "scale", "impact", "billing")
 
 
 @click.command()

@@ -93,10 +93,7 @@ class Pod:
     def _prepare(self) -> bool:
         """Credentials, volumes and init containers. False if they must be tried again."""
         try:
-            port = self.network.port if self.network else None
-            self.kubeconfig = self._plane.kubeconfig_for(
-                self.namespace, self.spec["serviceAccountName"], port
-            )
+            self.kubeconfig = self._kubeconfig_for(self.spec["serviceAccountName"])
             for volume in self.spec.get("volumes", ()):
                 self._fill(volume)
         except OSError:
@@ -135,21 +132,37 @@ class Pod:
                 (folder / key).write_bytes(base64.b64decode(text))
 
     def _data(self, plural: str, name: str) -> dict[str, str]:
+        return dict(self._stored(plural, name).get("data", {}))
+
+    def _stored(self, plural: str, name: str) -> Json:
         response = self._plane.request("GET", f"/api/v1/namespaces/{self.namespace}/{plural}/{name}")
         response.raise_for_status()
-        return dict(response.json().get("data", {}))
+        return dict(response.json())
 
     def _start(self, container: Json) -> Process:
-        mounts = {mount["mountPath"] for mount in container.get("volumeMounts", ())}
-        has_token = self.spec.get("automountServiceAccountToken", True) or _TOKEN_PATH in mounts
         env = {name: "" for name in os.environ if name.startswith("VENEER_")}  # they would beat the config
         env |= {item["name"]: self._with_local_paths(item["value"]) for item in container.get("env", ())}
-        env["KUBECONFIG"] = str(self.kubeconfig) if has_token else os.devnull
+        env["KUBECONFIG"] = self._credentials(container)
         command, *args = container["command"] + container.get("args", [])
         argv = [str(Path(sys.executable).with_name(command))]
         argv += [self._with_local_port(self._with_local_paths(arg)) for arg in args]
         self.processes[container["name"]] = Process(container["name"], argv, self.folder, env)
         return self.processes[container["name"]]
+
+    def _credentials(self, container: Json) -> str:
+        """Those of the token that it mounts: the pod's own, or the one that a Secret asks for."""
+        mounted = [m["name"] for m in container.get("volumeMounts", ()) if m["mountPath"] == _TOKEN_PATH]
+        for volume in self.spec.get("volumes", ()):
+            if volume["name"] in mounted and "secret" in volume:
+                notes = self._stored("secrets", volume["secret"]["secretName"])["metadata"]["annotations"]
+                return str(self._kubeconfig_for(notes["kubernetes.io/service-account.name"]))
+        has_token = mounted or self.spec.get("automountServiceAccountToken", True)
+        return str(self.kubeconfig) if has_token else os.devnull
+
+    def _kubeconfig_for(self, account: str) -> Path:
+        return self._plane.kubeconfig_for(
+            self.namespace, account, self.network.port if self.network else None
+        )
 
     def _with_local_paths(self, text: str) -> str:
         containers = self.spec.get("initContainers", []) + self.spec["containers"]

@@ -39,6 +39,7 @@ def plane(session_plane):
         ("veneer-reconciler", "kube-system", RECONCILER),
         ("veneer-webhook", NAMESPACE, WEBHOOK | {"secrets/veneer-ca": {"get", "update"}}),
         ("veneer-webhook", "kube-system", WEBHOOK),
+        ("veneer-watch", NAMESPACE, {kind: {"list", "watch"} for kind in ("nodepools", "ec2nodeclasses")}),
         ("veneer-cleanup", NAMESPACE, CLEANUP | LEASE | {"deployments/scale/veneer-reconciler": {"patch"}}),
         ("veneer-cleanup", "kube-system", CLEANUP),
     ],

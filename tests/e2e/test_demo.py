@@ -37,6 +37,8 @@ def test_the_story_runs_and_stays_up_until_interrupted(tmp_path):
             "$ veneer explain",
             "compute-sp-global",
             "98.0%",
+            "web--2-m5",
+            "Idle: about $",
         ]
         assert re.search(".*".join(map(re.escape, story)), output, re.DOTALL), output
         readme = (CHART.parent / "README.md").read_text()

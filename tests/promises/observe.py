@@ -1,6 +1,6 @@
 """What a version of Veneer offers, found by running it.
 
-The recorder runs this on the release and the tests on the checkout, so it calls everything as it was released.
+The recorder runs this on the release and the tests on the checkout, so it calls everything as released.
 """
 
 import ast
@@ -50,7 +50,9 @@ def public(name):
 def modules(root):
     """Each shipped module, and the public names that it defines."""
     found = {}
-    for path in sorted(p for package in ("certs", "veneer", "webhook") for p in (root / package).rglob("*.py")):
+    for path in sorted(
+        p for package in ("certs", "veneer", "webhook") for p in (root / package).rglob("*.py")
+    ):
         names = []
         for node in ast.parse(path.read_text()).body:
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -119,7 +121,7 @@ def json_fields():
 def settings(preset):
     """Every setting, spelled out."""
     config = public("load_config")(None, {"overlays.preset": preset})
-    return config.model_dump(mode="json", by_alias=True)
+    return config.model_dump(mode="json", by_alias=True, warnings=False)
 
 
 def variables():
@@ -151,7 +153,9 @@ def metrics(page):
 def signatures():
     """The parameters of the public functions, in order, each marked if it may be left out."""
     callables = {name: public(name) for name in PUBLIC}
-    callables |= {f"Policy.{name}": getattr(public("Policy"), name) for name in ("mutate", "validate", "admit")}
+    callables |= {
+        f"Policy.{name}": getattr(public("Policy"), name) for name in ("mutate", "validate", "admit")
+    }
     return {
         name: [p.name + "?" * (p.default is not p.empty) for p in inspect.signature(each).parameters.values()]
         for name, each in callables.items()

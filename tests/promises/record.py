@@ -62,14 +62,22 @@ _STORIES = {
     "fill": (_EAGER | {"preset": "fill"}, [(_everything(), _count(5))]),
     "disabled": (_EAGER | {"disabled": True}, [(_everything(), _count(5))]),
     "use unknown": ({}, [(Scrape().reserved("r5.large", 4), _count(2))]),
-    "held": ({}, [(_m5(5), _count(2)), (_m5(5).aged(savings_plans=4000), _annotated("veneer.io/held-since"))]),
-    "damped": ({}, [(_m5(5), _count(2)), (_m5(0), _count(1)), (_m5(1.2), _annotated("veneer.io/damped-zone"))]),
+    "held": (
+        {},
+        [(_m5(5), _count(2)), (_m5(5).aged(savings_plans=4000), _annotated("veneer.io/held-since"))],
+    ),
+    "damped": (
+        {},
+        [(_m5(5), _count(2)), (_m5(0), _count(1)), (_m5(1.2), _annotated("veneer.io/damped-zone"))],
+    ),
 }
 
 
 def _save(name, value):
     text = yaml.safe_dump(json.loads(json.dumps(value)), sort_keys=False, width=110)
-    (RELEASED / f"{name}.yaml").write_text(f"# Recorded from {sys.argv[1]} by tests/promises/record.py.\n{text}")
+    (RELEASED / f"{name}.yaml").write_text(
+        f"# Recorded from {sys.argv[1]} by tests/promises/record.py.\n{text}"
+    )
 
 
 def _story(plane, folder, settings, steps):
@@ -128,6 +136,13 @@ if __name__ == "__main__":
             archive = subprocess.run(["git", "archive", sys.argv[1]], check=True, stdout=subprocess.PIPE)
             subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
             # The release comes first on the path, for this process and for those that it starts.
-            clean = {key: value for key, value in os.environ.items() if not key.startswith(("VENEER_", "AWS_"))}
+            clean = {
+                key: value for key, value in os.environ.items() if not key.startswith(("VENEER_", "AWS_"))
+            }
             env = clean | {"PYTHONPATH": f"{folder}{os.pathsep}{Path.cwd()}"}
-            subprocess.run([sys.executable, "-m", __spec__.name, sys.argv[1], "unpacked"], cwd=folder, env=env, check=True)
+            subprocess.run(
+                [sys.executable, "-m", __spec__.name, sys.argv[1], "unpacked"],
+                cwd=folder,
+                env=env,
+                check=True,
+            )

@@ -38,7 +38,9 @@ def webhook_answers(folder):
             review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
             fields = dict(observe.leaves(json.loads(server.ask(route, json.dumps(review).encode()).body)))
             prose = ("message", "warnings[]", "patch")
-            lines += [f"{route} {path}" + f" {value}" * (not path.endswith(prose)) for path, value in fields.items()]
+            lines += [
+                f"{route} {path}" + f" {value}" * (not path.endswith(prose)) for path, value in fields.items()
+            ]
         return lines + observe.metrics(page(f"http://127.0.0.1:{port}/metrics"))
 
 
@@ -48,10 +50,20 @@ def create_tls_objects(plane, data=None, bundle=""):
     plane.request("DELETE", SECRET.path("ca"))
     plane.api.create(SECRET, {"metadata": {"name": "ca"}, "data": data})
     for kind in HOOKS:
-        plane.api.create(kind, {"metadata": {"name": "veneer"}, "webhooks": [hook | {"clientConfig": client}]})
+        plane.api.create(
+            kind, {"metadata": {"name": "veneer"}, "webhooks": [hook | {"clientConfig": client}]}
+        )
 
 
 def issue(plane, folder):
-    flags = ["--once", "--namespace=default", "--secret=ca", "--service=web", "--hooks=veneer", "--dir", folder]
+    flags = [
+        "--once",
+        "--namespace=default",
+        "--secret=ca",
+        "--service=web",
+        "--hooks=veneer",
+        "--dir",
+        folder,
+    ]
     command = [Path(sys.executable).with_name("veneer-certs"), "--kubeconfig", plane.kubeconfig, *flags]
     subprocess.run(command, check=True, capture_output=True, timeout=90)

@@ -16,6 +16,7 @@ from veneer.diagnosis import Result
 from veneer.doctor.cover import check_covers
 from veneer.doctor.hooks import check_hooks
 from veneer.doctor.karpenter import check_crds, check_feature_gate, check_version
+from veneer.doctor.network import check_network
 from veneer.doctor.reconciler import check_commitments, check_leader
 from veneer.files.catalog import load_catalog
 from veneer.karpenter.fields import Json
@@ -87,6 +88,7 @@ def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterato
     if "webhook" not in skip and NODEPOOLS.plural in served:
         policy = Policy(config, load_catalog(config.catalog.extra_files))
         yield from _if_permitted("hooks", lambda: check_hooks(cluster, policy, time.time()))
+        yield from _if_permitted("network", lambda: check_network(cluster, config.network, policy.catalog))
     if reconciler:
         yield from check_version(cluster)
         if NODEOVERLAYS.plural in served:

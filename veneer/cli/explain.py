@@ -8,15 +8,16 @@ from typing import TypeVar
 import click
 
 from veneer.cli import explain_report
-from veneer.cli.explain_inputs import pool_specs, price_list, workloads_in
-from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option
+from veneer.cli.explain_inputs import pool_specs, workloads_in
+from veneer.cli.explain_prices import price_list
+from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option, settings
 from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.errors import InputError
 from veneer.explain import explanation, notes
 from veneer.files.manifests import no_nodepool
-from veneer.files.settings import load_config
 from veneer.karpenter.quantities import CPU, MEMORY, typed_cpu, typed_memory
 from veneer.savings.commitments.usage import Kind
+from veneer.savings.steering.records import is_record
 from veneer.scheduling.launch import Model
 from veneer.scheduling.selector import parse_selector, parse_toleration
 from veneer.scheduling.workload import MAX_PODS, Workload
@@ -68,8 +69,8 @@ def explain(
 ) -> None:
     """Show what Karpenter would launch for some pods, and why.
 
-    PATHs hold NodePools, and may hold NodeOverlays, EC2NodeClasses, DaemonSets and the workload.
-    --cpu and --memory describe a workload instead. Exits 1 if nothing would launch.
+    PATHs hold NodePools, and may hold NodeOverlays, EC2NodeClasses, DaemonSets, LimitRanges and the
+    workload. --cpu and --memory describe a workload instead. Exits 1 if nothing would launch.
     """
     if not paths and not live:
         raise InputError("no NodePools to choose from. Give a PATH that holds some, or --cluster.")
@@ -78,12 +79,12 @@ def explain(
     selector = tuple(r for text in selectors for r in _flag("selector", parse_selector, text))
     tolerated = tuple(_flag("toleration", parse_toleration, text) for text in tolerations)
 
-    config = load_config(config_path)
     cluster = connect(kubeconfig, context) if live else None
-    inputs = gather(config, paths, metrics, cluster)
+    inputs = gather(settings(config_path, cluster), paths, metrics, cluster)
     if not inputs.observed.pools:
         raise no_nodepool(paths)
-    in_files = workloads_in(inputs)
+    remarks = list(_about_plan(inputs))
+    in_files = workloads_in(inputs, cluster, [] if requests else remarks)
     workloads = [
         each._replace(
             replicas=replicas or each.replicas,
@@ -94,15 +95,13 @@ def explain(
     ]
     _require_pods(workloads)
 
-    remarks = list(_about_plan(inputs))
     if requests and in_files:
         remarks.append("The workloads in the files are left out, because --cpu or --memory describes one.")
     specs, daemons = pool_specs(inputs, cluster, max_pods, remarks)
-    source, offered = price_list(config, inputs, prices, live, remarks)
-    found = explanation.explain(
-        Model(specs, inputs.catalog, offered, daemons), workloads, inputs.overlays_afterwards
-    )
-    said = [*notes.notes(found), *remarks, *notes.caveats(found)]
+    source, offered = price_list(inputs.config, inputs, prices, live, remarks)
+    overlays = [overlay for overlay in inputs.overlays_afterwards if not is_record(overlay)]
+    found = explanation.explain(Model(specs, inputs.catalog, offered, daemons), workloads, overlays)
+    said = [*notes.notes(found), *dict.fromkeys(remarks), *notes.caveats(found)]
     if output == "json":
         click.echo(json.dumps(explain_report.as_json(found, source, said), indent=2))
     else:
@@ -128,6 +127,8 @@ def _require_pods(workloads: list[Workload]) -> None:
 
 
 def _about_plan(inputs: Inputs) -> Iterator[str]:
+    for name, finding in inputs.denied.items():
+        yield f"The webhook denies NodePool {name}, so as written it would launch nothing: {finding}"
     usage = inputs.observed.usage
     if usage is None:
         yield "Commitments were not read. That takes the aws settings, and --metrics or --cluster."

@@ -1,39 +1,60 @@
-"""What `explain` needs beyond the plan: node classes, DaemonSets and prices.
-
-Each function adds to `remarks` what it had to assume.
-"""
+"""What `explain` needs beyond the plan: workloads, node classes and DaemonSets."""
 
 import unicodedata
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from veneer import moved
 from veneer.cli.inputs import Inputs
-from veneer.config import Config
-from veneer.errors import UnavailableError
-from veneer.explain import price_metric
-from veneer.explain.wording import ESTIMATE_MARK
 from veneer.files.documents import Document
 from veneer.files.manifests import nodepools_in, of_kind, parsed
-from veneer.files.prices import read_prices
-from veneer.karpenter.fields import Json, field
-from veneer.karpenter.labels import RESERVED
-from veneer.karpenter.prices import Price, PriceList, estimate_prices
-from veneer.karpenter.requirements import capacity_types
-from veneer.scheduling.allocatable import parse_node_class
+from veneer.karpenter.fields import Json
+from veneer.karpenter.labels import EC2
+from veneer.karpenter.nodeclass import NodeClass, parse_node_class
+from veneer.karpenter.unreadable import read_all
 from veneer.scheduling.provisioning import PoolSpec, parse_pool_spec
+from veneer.scheduling.waiting import (
+    LimitRange,
+    counted_elsewhere,
+    default_requests,
+    has_a_node,
+    identity,
+    parse_limit_range,
+)
 from veneer.scheduling.workload import WORKLOAD_KINDS, Workload, parse_workload
 from veneer.text import count, did_you_mean, quote, some
 
 if TYPE_CHECKING:
     from veneer.clients.kubernetes import Cluster
 
+__getattr__ = moved.names_of(__name__)
+
 T = TypeVar("T")
-_STORED = {"EC2NodeClass": ("karpenter.k8s.aws/v1", "ec2nodeclasses"), "DaemonSet": ("apps/v1", "daemonsets")}
+_STORED = {
+    "EC2NodeClass": ("karpenter.k8s.aws/v1", "ec2nodeclasses"),
+    "DaemonSet": ("apps/v1", "daemonsets"),
+    "LimitRange": ("v1", "limitranges"),
+}
 
 
-def workloads_in(inputs: Inputs) -> list[Workload]:
+def workloads_in(
+    inputs: Inputs, cluster: "Cluster | None" = None, remarks: list[str] | None = None
+) -> list[Workload]:
+    """Each pod once, however many objects of a dump stand for it."""
     _refuse_misspelled_kinds(inputs.documents)
-    return [parsed(document, parse_workload) for document in of_kind(inputs.documents, *WORKLOAD_KINDS)]
+    objects = _Objects(inputs, cluster, [] if remarks is None else remarks)
+    given = {parsed(each, identity): each for each in of_kind(inputs.documents, *WORKLOAD_KINDS, "DaemonSet")}
+    own = [
+        document
+        for document in of_kind(inputs.documents, *WORKLOAD_KINDS)
+        if not parsed(document, lambda raw: counted_elsewhere(raw, given))
+    ]
+    # With nothing else to ask about, a running pod stands for another like it.
+    waiting = [document for document in own if not parsed(document, has_a_node)] or own
+    if placed := len(own) - len(waiting):
+        objects.remarks.append(f"Left out, as they run or have ended: {count(placed, 'pod')}.")
+    return [parsed(document, objects.workload) for document in waiting]
 
 
 def _refuse_misspelled_kinds(documents: list[Document]) -> None:
@@ -51,99 +72,60 @@ def pool_specs(
     inputs: Inputs, cluster: "Cluster | None", max_pods: int | None, remarks: list[str]
 ) -> tuple[list[PoolSpec], list[Workload]]:
     """The pools as the webhook would admit them, and the DaemonSets that take room on their nodes."""
-    classes = {
-        each.name: each for each in _objects("EC2NodeClass", parse_node_class, inputs, cluster, remarks)
-    }
+    objects = _Objects(inputs, cluster, remarks)
+    classes = {each.name: each for each in objects.of("EC2NodeClass", parse_node_class)}
     for document in nodepools_in(inputs.documents):
         parsed(document, lambda raw: parse_pool_spec(raw, classes))  # so that an error names its line
     specs = []
-    for pool in inputs.observed.pools:
+    for pool in inputs.pools_afterwards:
         spec = parse_pool_spec(inputs.pool_manifests[pool.name], classes)
-        node_class = spec.node_class._replace(max_pods=max_pods or spec.node_class.max_pods)
+        node_class = spec.node_class if pool.provider is EC2 else NodeClass()
+        node_class = node_class._replace(max_pods=max_pods or node_class.max_pods)
         specs.append(spec._replace(pool=pool, node_class=node_class))
-    if unknown := [spec.pool.name for spec in specs if not spec.node_class.name and not max_pods]:
+    unknown = [s.pool.name for s in specs if s.pool.provider is EC2 and not s.node_class.name]
+    if unknown and not max_pods:
         remarks.append(
             f"No EC2NodeClass was found for {some(unknown)}, so network interfaces limit the pods on a node. "
             "Give its manifest, or --max-pods."
         )
-    return specs, _objects("DaemonSet", parse_workload, inputs, cluster, remarks)
+    return specs, objects.of("DaemonSet", objects.workload)
 
 
-def _objects(
-    kind: str, parse: Callable[[Json], T], inputs: Inputs, cluster: "Cluster | None", remarks: list[str]
-) -> list[T]:
-    """The cluster's objects of a kind, with the files' on top."""
-    found = {_identity(raw): parse(raw) for raw in _stored(kind, cluster, remarks)} if cluster else {}
-    for document in of_kind(inputs.documents, kind):
-        found[parsed(document, _identity)] = parsed(document, parse)
-    return list(found.values())
+class _Objects:
+    """The cluster's objects, with the files' on top. What had to be assumed goes into `remarks`."""
 
+    def __init__(self, inputs: Inputs, cluster: "Cluster | None", remarks: list[str]) -> None:
+        self._documents, self._cluster, self.remarks = inputs.documents, cluster, remarks
 
-def _identity(raw: Json) -> tuple[str, str]:
-    return field(raw, "metadata.namespace", str) or "default", field(raw, "metadata.name", str)
-
-
-def _stored(kind: str, cluster: "Cluster", remarks: list[str]) -> list[Json]:
-    from veneer.clients.kubernetes import ApiError, Resource  # slow to import
-
-    try:
-        return [{**item, "kind": kind} for item in cluster.list(Resource(*_STORED[kind]))]
-    except ApiError as error:
-        if error.status != 404:
-            remarks.append(f"The cluster's {kind} objects are left out: {str(error).rstrip('.')}.")
-        return []
-
-
-def price_list(
-    config: Config, inputs: Inputs, path: str | None, live: bool, remarks: list[str]
-) -> tuple[str, PriceList]:
-    """The best prices to be had, and where they are from: file, metric or estimate."""
-    if path:
-        source, prices = "file", read_prices(path)
-        remarks += _gaps(prices, inputs)
-    elif prices := _from_metric(config, inputs, live, remarks):
-        source = "metric"
-        if any(price.estimated for price in prices):
-            remarks.append(
-                f"Prices marked {ESTIMATE_MARK} are estimates. Karpenter's price metric includes overlays, "
-                "and for these either the pools' overlays differ or one replaced the price. "
-                "Give --prices for exact ones."
+    def of(self, kind: str, parse: Callable[[Json], T]) -> list[T]:
+        stored, unreadable = read_all(self._stored(kind), lambda raw: (identity(raw), parse(raw)))
+        if unreadable:
+            self.remarks.append(
+                f"Left out, as they can't be read: {kind} {some([u.name for u in unreadable])}."
             )
-    else:
-        source, prices = "estimate", list(estimate_prices(inputs.catalog))
-        remarks.append(
-            f"Prices marked {ESTIMATE_MARK} are estimates from vCPUs and memory, alike for all generations. "
-            "Give --prices for real ones."
-        )
-    return source, PriceList(prices, inputs.catalog)
+        found = dict(stored)
+        for document in of_kind(self._documents, kind):
+            found[parsed(document, identity)] = parsed(document, parse)
+        return list(found.values())
 
+    def workload(self, raw: Json) -> Workload:
+        workload = parse_workload(raw, default_requests(raw, self._ranges))
+        if workload != parse_workload(raw):
+            self.remarks.append(f"A LimitRange gives {workload.name} the requests that it leaves out.")
+        return workload
 
-def _gaps(prices: list[Price], inputs: Inputs) -> list[str]:
-    listed = {price.capacity_type for price in prices} | {RESERVED}
-    wanted = {kind for pool in inputs.observed.pools for kind in capacity_types(pool.requirements)}
-    gaps = [
-        f"The price file has no {kind} price, so nothing launches as {kind} here."
-        for kind in sorted(wanted - listed)
-    ]
-    if unknown := sorted({price.instance_type for price in prices} - inputs.catalog.by_name.keys()):
-        gaps.append(
-            f"The price file has {count(len(unknown), 'type')} that Veneer's catalog lacks: {some(unknown)}."
-        )
-    return gaps
+    @cached_property
+    def _ranges(self) -> list[LimitRange]:
+        return self.of("LimitRange", parse_limit_range)
 
+    def _stored(self, kind: str) -> list[Json]:
+        if self._cluster is None:
+            return []
+        from veneer.clients.kubernetes import ApiError, Resource  # slow to import
 
-def _from_metric(config: Config, inputs: Inputs, live: bool, remarks: list[str]) -> list[Price]:
-    samples: list[price_metric.Sample] = []
-    if inputs.scrape is not None:
-        samples += inputs.scrape.get(price_metric.METRIC, ())
-    elif live and config.has_aws:
-        from veneer.clients.prometheus import PrometheusClient  # slow to import
-
-        client = PrometheusClient(config)
-        query = f"max by ({', '.join(price_metric.LABELS)}) ({price_metric.METRIC}{client.selector()})"
         try:
-            samples += [(series.labels, series.value) for series in client.query(query)]
-        except UnavailableError as error:
-            remarks.append(f"Karpenter's price metric was not read. {error}")
-    observed = inputs.observed
-    return price_metric.list_prices(samples, list(observed.overlays.values()), observed.pools, inputs.catalog)
+            return [{**item, "kind": kind} for item in self._cluster.list(Resource(*_STORED[kind]))]
+        except ApiError as error:
+            if error.status != 404:
+                self.remarks.append(f"The cluster's {kind} objects are left out: {str(error).rstrip('.')}.")
+            return []

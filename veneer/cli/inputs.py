@@ -1,7 +1,7 @@
 """What `plan`, `explain` and `status` start from: objects from files or the cluster, and commitments."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -21,6 +21,8 @@ from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.overlay import Overlay, parse_overlay
 from veneer.karpenter.unreadable import read_all, read_overlay
 from veneer.policy.engine import Policy
+from veneer.policy.findings import Finding
+from veneer.policy.known import Known
 from veneer.preferences.cover import COVER_CPU
 from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
@@ -48,6 +50,7 @@ class Inputs(NamedTuple):
     scrape: Scrape | None
     observed: Observed
     plan: Plan
+    denied: Mapping[str, Finding] = {}  # the pools in the files that the webhook would refuse, and why
 
     @property
     def overlays_afterwards(self) -> list[Overlay]:
@@ -88,12 +91,15 @@ def gather(
     readable, unreadable = read_all(raw_pools, parse_nodepool)
     pools = {pool.name: pool for pool in readable}
     manifests = {name: raw for raw in raw_pools if (name := raw["metadata"]["name"]) in pools}
-    policy = Policy(config, catalog)
+    policy, denied = Policy(config, catalog), {}
+    known = Known.of((document.value for document in documents), raw_pools)
     for document in nodepools_in(documents):
         pool = parsed(document, parse_nodepool)
         stored = pools.get(pool.name)
         # A pool from a file reaches the cluster through the webhook.
-        admitted = pool.with_requirements(policy.mutate(pool, stored).fixes)
+        admitted = pool.with_requirements(policy.mutate(pool, stored, known).fixes)
+        if errors := policy.validate(admitted, stored, known).errors:
+            denied[pool.name] = errors[0]
         pools[pool.name] = admitted._replace(uid=stored.uid) if stored else admitted
         manifests[pool.name] = document.value
     overlays = [
@@ -124,7 +130,7 @@ def gather(
     planned = plan(config, catalog, observed, ALREADY_WAITED)
     for name, cover in planned.covers.items():
         manifests[name] = {**manifests.get(name, {}), **cover.manifest()}
-    return Inputs(config, catalog, documents, manifests, scrape, observed, planned)
+    return Inputs(config, catalog, documents, manifests, scrape, observed, planned, denied)
 
 
 def require_commitments(inputs: Inputs, metrics: str | None) -> None:
@@ -161,7 +167,7 @@ def _usage(
     if scrape is not None:
         return config, usage_in(scrape, config, time.time()) if has_series(scrape) else None
     # Offline, the default URL is no reason to touch the network.
-    asked = live or "prometheus_url" in config.model_fields_set or config.commitments.source != "lumina"
+    asked = live or config.has_prometheus or config.commitments.source != "lumina"
     if not (config.has_aws and config.reads_commitments and asked):
         return config, None
     source = sources.connect(config)

@@ -1,11 +1,11 @@
 """The verdicts on everything under some paths, each object judged beside those that it is applied with."""
 
 import gc
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -132,7 +132,6 @@ class _Scopes:
 
 def _scopes_of(found: Found) -> tuple[tuple[str, str], ...]:
     """Narrowest first. Workloads count only in the second: a rendering, or else a folder."""
-    group = (
-        ("rendering", found.rendering) if found.rendering else ("folder", os.path.dirname(found.place.file))
-    )  # noqa: PTH120
+    folder = str(Path(found.place.file).parent)
+    group = ("rendering", found.rendering) if found.rendering else ("folder", folder)
     return ("unit", found.unit), group, ("all", "")

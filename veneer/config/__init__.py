@@ -78,6 +78,10 @@ class Config(Section):
         """Whether the account and the region are known, or can be learned from AWS."""
         return self.commitments.source == "aws" or bool(self.aws.account_id and self.aws.region)
 
+    @property
+    def has_prometheus(self) -> bool:
+        return "prometheus_url" in self.model_fields_set
+
     def in_region(self, region: str) -> "Config":
         return self.model_copy(update={"aws": self.aws.model_copy(update={"region": region})})
 

@@ -52,11 +52,14 @@ def explain(model: Model, workloads: Sequence[Workload], overlays: Sequence[Over
     pools = [spec.pool for spec in model.pools]
     dropped = conflicts(overlays, pools, model.catalog)
     valid = [overlay for overlay in overlays if overlay.name not in dropped]
+    model = model._replace(overlays=valid)
     packing, first = model.pack(workloads), None
     if packing.nodes:
         node = packing.nodes[0]
         theirs = accepted([overlay for overlay in overlays if not overlay.ours], pools, model.catalog)
-        first = FirstNode(node, model.launch(node, valid), model.launch(node, theirs).selection)
+        uncovered = model._replace(pools=[spec for spec in model.pools if not spec.pool.managed])
+        plain = next(iter(uncovered.pack(workloads).nodes), node) if node.fit.pool.managed else node
+        first = FirstNode(node, model.launch(node, valid), model.launch(plain, theirs).selection)
     return Explanation(model, workloads, valid, dropped, packing, first)
 
 

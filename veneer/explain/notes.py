@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from veneer.explain import packing_notes, price_notes
 from veneer.explain.explanation import Explanation
+from veneer.karpenter.quantities import STORAGE
 from veneer.karpenter.reach import unknown_names
 from veneer.savings.steering.marks import DISABLED
-from veneer.scheduling.allocatable import MODELLED
+from veneer.scheduling.allocatable import UNCOUNTED
 from veneer.scheduling.selection import FLEET_LIMIT
 from veneer.text import count, some
 
@@ -24,6 +25,12 @@ def notes(explanation: Explanation) -> Iterator[str]:
                 f"This launch fails: the {FLEET_LIMIT} cheapest types have fewer than {unmet.min_values} "
                 f"values of {unmet.key}. Lower minValues, or set MIN_VALUES_POLICY to BestEffort."
             )
+        if cover := first.node.fit.pool.managed:
+            yield (
+                f"{first.node.fit.pool.name} is a cover pool of {cover.parent}: it launches on-demand nodes "
+                f"that a commitment has paid for, up to its limit. The rest goes to {cover.parent}."
+            )
+        yield from packing_notes.crowding_daemons(first)
         yield from packing_notes.bypassed_preferences(explanation, first.node)
         yield from price_notes.discounts_that_lose_to_spot(explanation, first)
         yield from price_notes.hidden_preferences(explanation, first)
@@ -46,15 +53,15 @@ def caveats(explanation: Explanation) -> Iterator[str]:
     model, workloads = explanation.model, explanation.workloads
     if unknown := sorted({name for spec in model.pools for name in unknown_names(spec.pool, model.catalog)}):
         yield f"Left out, as Veneer's catalog lacks them: {some(unknown)}. Add them to catalog.extraFiles."
+    ignorable = UNCOUNTED if all(spec.node_class.disk for spec in model.pools) else (*UNCOUNTED, STORAGE)
     ignored = [
         *(field for workload in workloads for field in workload.unmodelled),
         *(
             f"requests for {name}"
             for workload in workloads
             for name in workload.requests
-            if name not in MODELLED
+            if name in ignorable
         ),
-        *(f"the capacity that {overlay.name} adds" for overlay in explanation.overlays if overlay.capacity),
     ]
     if ignored:
         yield f"Ignored, though it can change the launch: {some(list(dict.fromkeys(ignored)), 6)}."

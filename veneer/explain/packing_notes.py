@@ -1,8 +1,8 @@
-"""Preferences that packing defeats before any price is looked at."""
+"""What packing decides before any price is looked at: defeated preferences, and crowded nodes."""
 
 from collections.abc import Iterator
 
-from veneer.explain.explanation import Explanation
+from veneer.explain.explanation import Explanation, FirstNode
 from veneer.karpenter import labels, quantities
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.quantities import MIB, ONE, format_amount, format_resources
@@ -13,7 +13,20 @@ from veneer.savings.steering.preferred import is_composed
 from veneer.scheduling.fit import demand
 from veneer.scheduling.launch import Model
 from veneer.scheduling.packing import Node
-from veneer.text import count
+from veneer.text import count, some
+
+
+def crowding_daemons(first: FirstNode) -> Iterator[str]:
+    fit, name = first.node.fit, first.selection.candidates[0].instance.name
+    instance = fit.reach.catalog.having(labels.TYPE, [name])
+    for resource in (quantities.CPU, quantities.MEMORY, quantities.PODS):
+        taken, whole = fit.sizes.taken(resource, instance), fit.sizes.allocatable[instance][resource]
+        if 0 < whole < 2 * sum(taken.values()):
+            yield (
+                f"DaemonSets take {sum(taken.values()) / whole:.0%} of the {format_amount(resource, whole)} "
+                f"that {name} has for pods: {some(list(taken))}. Larger nodes would waste less."
+            )
+            return
 
 
 def bypassed_preferences(explanation: Explanation, node: Node) -> Iterator[str]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+from veneer import moved
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import CAPACITY_TYPES, OTHER_CLOUD, RESERVED, TYPE
 from veneer.karpenter.nodepool import NodePool
@@ -12,7 +13,8 @@ from veneer.karpenter.prices import Price, estimate_prices
 from veneer.karpenter.typeset import TypeSet, union
 from veneer.scheduling.repricing import Repricing, accepted
 
-METRIC = "karpenter_cloudprovider_instance_type_offering_price_estimate"
+__getattr__ = moved.names_of(__name__)
+
 LABELS = ("instance_type", "capacity_type", "zone")
 
 Sample = tuple[Mapping[str, str], float]

@@ -66,9 +66,9 @@ def _checked(found: Found, directives: list[Directive], nested: bool) -> Item:
     assert found.home
     if not found.is_pool:
         inside = range(found.home.node.start_mark.index, found.home.node.end_mark.index)
-        return found._replace(unknown=("spec",)) if any(d.index in inside for d in directives) else found
+        return found._replace(unknown=("spec",)) if any(d.start in inside for d in directives) else found
     for directive in deciding(directives, found.home):
-        return found.left_open(found.home.source.place(directive.index), directive.text)
+        return found.left_open(found.home.source.place(directive.start), directive.text)
     if nested and not is_whole(found.value):
         return _part_of_a_pool(found)
     return found

@@ -94,8 +94,8 @@ def _left_over(items: list[Item], from_here: list[Item]) -> Iterator[Item]:
     unread = [item for item in items if isinstance(item, SourceError) and item.fatal]
     defined = [item for item in items if isinstance(item, Found) and item.is_pool and not item.embedded]
     if len(defined) + len(unread) > len(pools):
-        place = next((item.place for item in [*defined, *unread] if item.place not in places), None)
-        if place:
+        missing: list[Item] = [*defined, *unread]
+        if place := next((item.place for item in missing if item.place not in places), None):
             yield SourceError(place, "a NodePool here is not judged: rendering leaves it out.", fatal=False)
 
 

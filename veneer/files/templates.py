@@ -23,7 +23,7 @@ _MASK = re.compile("([\U000f0000-\U000ffffd])\\1*")
 class Directive(NamedTuple):
     """An expression with a line to itself. It can add or remove fields."""
 
-    index: int
+    start: int
     text: str
 
 
@@ -77,5 +77,5 @@ def deciding(directives: list[Directive], pool: Document) -> Iterator[Directive]
             if prints:  # it may add to the field, from anywhere before the next one
                 end = len(pool.source.text) - len(pool.source.text[end:].lstrip())
             whole = depth == len(field) and isinstance(node, yaml.ScalarNode) and node.value
-            if key.start_mark.index < directive.index < end and not whole:
+            if key.start_mark.index < directive.start < end and not whole:
                 yield directive

@@ -9,6 +9,7 @@ from veneer.karpenter.fields import Json, SchemaError, field, mappings, string_m
 from veneer.karpenter.labels import CAPACITY_TYPE, MANAGED_BY, NODEPOOL, OS, OUR_DOMAIN, ZONE
 from veneer.karpenter.nodepool import API_VERSION as NODEPOOL_API_VERSION
 from veneer.karpenter.nodepool import NodePool
+from veneer.karpenter.quantities import parse_resources
 from veneer.karpenter.requirements import (
     Requirement,
     allowed,
@@ -66,6 +67,7 @@ class Overlay(NamedTuple):
     annotations: Mapping[str, str] = {}
     owner: Owner | None = None
     status: Status = Status()
+    amounts: tuple[int, ...] = ()  # of each resource in `capacity`
 
     @property
     def ours(self) -> bool:
@@ -140,6 +142,7 @@ def parse_overlay(raw: Json) -> Overlay:
         {key: value for key, value in annotations.items() if str(key).startswith(OUR_DOMAIN)},
         Owner(str(owners[0].get("name")), str(owners[0].get("uid"))) if owners else None,
         _status(metadata, mappings(raw, "status.conditions")),
+        tuple(parse_resources(spec.get("capacity"), "spec.capacity").values()),
     )
 
 

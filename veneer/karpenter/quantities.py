@@ -13,8 +13,11 @@ Resources = Mapping[str, int]
 NOTHING: Resources = MappingProxyType({})
 
 CPU, MEMORY, PODS, NODES = "cpu", "memory", "pods", "nodes"
+STORAGE = "ephemeral-storage"
+HUGE_PAGES = "hugepages-"
 ONE = 1000
 MIB = 2**20 * ONE
+GIB = 1024 * MIB
 
 _SUFFIXES = {
     **{suffix: Fraction(1000) ** power for power, suffix in enumerate(["n", "u", "m", "", *"kMGTPE"], -3)},
@@ -93,7 +96,9 @@ def largest(*parts: Resources) -> dict[str, int]:
 
 def format_amount(name: str, amount: int) -> str:
     if name == MEMORY:
-        return f"{_short(amount / MIB / 1024)} GiB" if amount >= 1024 * MIB else f"{_short(amount / MIB)} MiB"
+        return f"{_short(amount / GIB)} GiB" if amount >= GIB else f"{_short(amount / MIB)} MiB"
+    if name == STORAGE or name.startswith(HUGE_PAGES):
+        return f"{format_amount(MEMORY, amount)} of {name}"
     unit = {CPU: "vCPU", PODS: "pod", NODES: "node"}.get(name)
     return f"{_short(amount / ONE)} " + (unit + "s" * (amount != ONE) if unit else name)
 

@@ -80,7 +80,7 @@ def _in_order(scope: Scope) -> tuple[int, bool, Scope]:
 
 def _with_on_demand(pool: NodePool) -> NodePool:
     """A spot-only pool as it would be without that requirement."""
-    if capacity_types(pool.requirements) != {labels.SPOT}:
+    if capacity_types(pool.requirements) != (labels.SPOT,):
         return pool
     return pool._replace(requirements=tuple(r for r in pool.requirements if r.key != labels.CAPACITY_TYPE))
 

@@ -2,37 +2,53 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 from veneer.karpenter.catalog import Catalog
-from veneer.karpenter.labels import NODEPOOL, OS, OTHER_CLOUD
+from veneer.karpenter.labels import NODEPOOL, OS, OTHER_CLOUD, RESERVED
+from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.prices import PriceList
-from veneer.karpenter.quantities import NODES, ONE, PODS, Resources, format_amount, format_resources, total
+from veneer.karpenter.quantities import NODES, ONE, PODS, STORAGE, Resources, format_amount
 from veneer.karpenter.reach import Reach
-from veneer.karpenter.requirements import Requirement, label_requirement, satisfiable
-from veneer.karpenter.typeset import Ladder, TypeSet, union
-from veneer.scheduling.allocatable import MODELLED, NodeClass, allocatable, capacity
+from veneer.karpenter.requirements import Requirement, allowed, capacity_types, label_requirement, satisfiable
+from veneer.karpenter.typeset import TypeSet, union
+from veneer.scheduling.allocatable import UNCOUNTED
 from veneer.scheduling.provisioning import PoolSpec
+from veneer.scheduling.repricing import by_precedence
+from veneer.scheduling.shortage import shortage
+from veneer.scheduling.sizes import Share, sizes
 from veneer.scheduling.taints import untolerated
 from veneer.scheduling.workload import Attempt, Term, Workload
 
 
 def demand(workload: Workload) -> Resources:
     """What one pod takes of the resources that the model knows."""
-    return {name: amount for name, amount in workload.requests.items() if name in MODELLED} | {PODS: ONE}
+    return {name: amount for name, amount in workload.requests.items() if name not in UNCOUNTED} | {PODS: ONE}
 
 
 class Fit:
     def __init__(
-        self, spec: PoolSpec, catalog: Catalog, prices: PriceList, daemons: Sequence[Workload]
+        self,
+        spec: PoolSpec,
+        catalog: Catalog,
+        prices: PriceList,
+        daemons: Sequence[Workload],
+        overlays: Sequence[Overlay] = (),
     ) -> None:
         self.spec, self.pool, self.prices = spec, spec.pool, prices
         self.reach = Reach(spec.pool, catalog)
         self.requirements = (*spec.pool.requirements, *_implied(spec))
         self.has_min_values = any(requirement.min_values for requirement in spec.pool.requirements)
         self._matching: dict[Term, TypeSet] = {}
-        overhead = tuple((tuple(demand(daemon).items()), self._running(daemon)) for daemon in daemons)
-        self._whole, self._free = _sizes(catalog, spec.node_class, overhead)
+        self._unbootable = list(spec.node_class.unbootable(catalog))
+        self._bootable = self.reach.types & ~union(types for types, _ in self._unbootable)
+        taken = (Share(each.name, tuple(demand(each).items()), self._running(each)) for each in daemons)
+        added = (
+            Share(
+                o.name, tuple(zip(o.capacity, o.amounts, strict=False)), o.coverage(spec.pool, catalog).types
+            )
+            for o in reversed(by_precedence(o for o in overlays if o.capacity))
+        )
+        self.sizes = sizes(catalog, spec.node_class, tuple(taken), tuple(added))
 
     def matching(self, requirements: Term) -> TypeSet:
         """The pool's types that meet a pod's requirements and are on offer."""
@@ -42,23 +58,23 @@ class Fit:
         return self._matching[requirements]
 
     def selected(self, requirements: Term) -> TypeSet:
-        return self.reach.types & self.reach.catalog.select(self.pool.provider, requirements)
+        return self._bootable & self.reach.catalog.select(self.pool.provider, requirements)
 
     def holding(self, requests: Resources, types: TypeSet) -> TypeSet:
-        for name, amount in requests.items():
-            types &= self._free[name].between(amount, math.inf)
+        for name, amount in self._known(requests).items():
+            types &= self.sizes.free(name).between(amount, math.inf)
         return types
 
     def within(self, room: Resources, types: TypeSet) -> TypeSet:
         """The types of which one more would not pass the pool's limits."""
-        for name in room.keys() & self._whole.keys():
-            types &= self._whole[name].between(0, room[name])
+        for name in room.keys() - {NODES}:
+            types &= self.sizes.whole(name).between(0, room[name])
         return types if room.get(NODES, ONE) >= ONE else 0
 
     def room_after(self, room: Resources, types: TypeSet) -> Resources:
         """Karpenter doesn't know yet which type it will get, so it counts the largest."""
-        taken = {name: int(self._whole[name].highest(types)) for name in room.keys() & self._whole.keys()}
-        return {name: left - (ONE if name == NODES else taken.get(name, 0)) for name, left in room.items()}
+        taken = {name: int(self.sizes.whole(name).highest(types)) for name in room}
+        return {name: left - (ONE if name == NODES else taken[name]) for name, left in room.items()}
 
     def barrier(self, attempt: Attempt) -> str | None:
         """What keeps a pod out of the pool, whatever its size."""
@@ -68,6 +84,10 @@ class Fit:
             return "it is static: spec.replicas sets its size, not pending pods"
         if self.pool.provider is OTHER_CLOUD:
             return "its node class is not AWS's, so Veneer can't tell what it would launch"
+        node_class = self.spec.node_class
+        system = "windows" if node_class.windows else "linux"
+        if node_class.name and not allowed(self.pool.requirements, OS, (system,)):
+            return f"EC2NodeClass {node_class.name} boots {system}, which the pool's requirements rule out"
         if taint := untolerated(self.spec.taints, attempt.tolerations):
             return f"the pod doesn't tolerate its taint {taint}"
         return None
@@ -78,19 +98,35 @@ class Fit:
             return reason
         if not self.reach.types:
             return "no instance type that Veneer knows meets its requirements"
-        if not self.selected(attempt.requirements):
-            about_types = (r for r in attempt.requirements if r.key in self.pool.provider.in_catalog)
-            return f"none of its instance types meets {' and '.join(map(str, about_types))}"
         if not (types := self.matching(attempt.requirements)):
-            return "none of its instance types has a price in a capacity type and zone that are allowed"
-        if not (types := self.holding(requests, types)):
-            return f"none of its instance types has room for {format_resources(requests)}"
-        if not (types := self.within(room, types)):
+            return self._why_none_matches(attempt.requirements)
+        if not (roomy := self.holding(requests, types)):
+            return shortage(
+                self._known(requests), types, self.sizes, self.reach.catalog, self.spec.node_class
+            )
+        if not (types := self.within(room, roomy)):
             left = ", ".join(format_amount(name, max(0, amount)) for name, amount in room.items())
             return f"its limits leave {left}, too little for another node"
         if unmet := self.reach.unmet_min_values(types):
             return f"the types that fit have fewer than {unmet.min_values} values of {unmet.key} (minValues)"
         return None
+
+    def _why_none_matches(self, requirements: Term) -> str:
+        if self.selected(requirements):
+            if capacity_types(self.requirements + requirements) == (RESERVED,):
+                return "it would launch into a capacity reservation, and those can't be seen from here"
+            return "none of its instance types has a price in a capacity type and zone that are allowed"
+        wanted = self.reach.types & self.reach.catalog.select(self.pool.provider, requirements)
+        if why := next((why for types, why in self._unbootable if types & wanted), None):
+            return f"EC2NodeClass {self.spec.node_class.name} {why}"
+        about_types = (r for r in requirements if r.key in self.pool.provider.in_catalog)
+        return f"none of its instance types meets {' and '.join(map(str, about_types))}"
+
+    def _known(self, requests: Resources) -> Resources:
+        """Without its class, a node's disk could have any size."""
+        if STORAGE not in requests or self.spec.node_class.disk:
+            return requests
+        return {name: amount for name, amount in requests.items() if name != STORAGE}
 
     def _clash(self, requirements: Term) -> str | None:
         """A requirement, other than on the instance type, that no node of the pool meets."""
@@ -122,24 +158,6 @@ def _implied(spec: PoolSpec) -> list[Requirement]:
         label_requirement(NODEPOOL, spec.pool.name),
         label_requirement("kubernetes.io/hostname", "(new)"),
     ]
-    if not any(r.key == OS for r in spec.pool.requirements):
+    if spec.node_class.name or not any(r.key == OS for r in spec.pool.requirements):
         implied.append(label_requirement(OS, "windows" if spec.node_class.windows else "linux"))
     return implied
-
-
-@lru_cache(maxsize=64)  # most pools of a cluster share a node class and DaemonSets
-def _sizes(
-    catalog: Catalog, node_class: NodeClass, daemons: tuple[tuple[tuple[tuple[str, int], ...], TypeSet], ...]
-) -> tuple[dict[str, Ladder], dict[str, Ladder]]:
-    """The types by their capacity, and by what DaemonSets leave of their allocatable resources."""
-    whole, free = {}, {}
-    for position, instance in enumerate(catalog.types):
-        bit = 1 << position
-        overhead = total(*(dict(requests) for requests, types in daemons if types & bit))
-        whole[bit], left = capacity(instance, node_class), allocatable(instance, node_class)
-        free[bit] = {name: left.get(name, 0) - overhead.get(name, 0) for name in MODELLED}
-    return _ladders(whole), _ladders(free)
-
-
-def _ladders(amounts: dict[TypeSet, dict[str, int]]) -> dict[str, Ladder]:
-    return {name: Ladder((each.get(name, 0), bit) for bit, each in amounts.items()) for name in MODELLED}

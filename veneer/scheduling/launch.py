@@ -26,9 +26,11 @@ class Model(NamedTuple):
     catalog: Catalog
     prices: PriceList
     daemons: Sequence[Workload] = ()
+    overlays: Sequence[Overlay] = ()  # only the capacity that they add counts in packing
 
     def pack(self, workloads: Sequence[Workload]) -> Packing:
-        return Packing((Fit(spec, self.catalog, self.prices, self.daemons) for spec in self.pools), workloads)
+        fits = (Fit(spec, self.catalog, self.prices, self.daemons, self.overlays) for spec in self.pools)
+        return Packing(fits, workloads)
 
     def offerings(self, node: Node, overlays: Iterable[Overlay]) -> list[Offering]:
         """The overlays are those that Karpenter has accepted: see `repricing.conflicts`."""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from veneer.karpenter.fields import Json, field
+from veneer.karpenter.nodeclass import NodeClass
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.quantities import NOTHING, Resources, parse_resources
-from veneer.scheduling.allocatable import NodeClass
 from veneer.scheduling.taints import Taint, parse_taints
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from veneer.karpenter.fields import Json, SchemaError, field, mappings, string_map, typed
-from veneer.karpenter.quantities import Resources, largest, parse_resources, total
+from veneer.karpenter.quantities import NOTHING, Resources, largest, parse_resources, total
 from veneer.karpenter.requirements import Requirement, label_requirement, parse_requirements
 from veneer.scheduling.taints import PREFER_NO_SCHEDULE, Toleration, parse_tolerations
 
@@ -80,11 +80,12 @@ def parse_daemon(raw: Json) -> Workload:
     return daemon._replace(name=f"{field(raw, 'metadata.namespace', str) or 'default'}/{daemon.name}")
 
 
-def parse_workload(raw: Json) -> Workload:
+def parse_workload(raw: Json, defaults: Resources = NOTHING) -> Workload:
+    """`defaults` are the requests that a LimitRange gives a container."""
     spec_path, count_path = _PATHS[raw["kind"]]
     name, spec = field(raw, "metadata.name", str) or raw["kind"], field(raw, spec_path, dict)
     try:
-        workload = _parse_pod(name, spec)
+        workload = _parse_pod(name, spec, defaults)
     except SchemaError as error:
         raise error.under(f"{spec_path}.") from None
     parent, _, key = count_path.rpartition(".")
@@ -95,7 +96,7 @@ def parse_workload(raw: Json) -> Workload:
     return workload._replace(replicas=replicas)
 
 
-def _parse_pod(name: str, spec: Json) -> Workload:
+def _parse_pod(name: str, spec: Json, defaults: Resources) -> Workload:
     selector = string_map(spec.get("nodeSelector"), "nodeSelector")
     required = [_term(term, f"{_REQUIRED}[{i}]") for i, term in enumerate(mappings(spec, _REQUIRED))]
     preferred = [
@@ -107,7 +108,7 @@ def _parse_pod(name: str, spec: Json) -> Workload:
     ]
     return Workload(
         name,
-        _requests(spec),
+        _requests(spec, defaults),
         selector=tuple(label_requirement(str(key), value) for key, value in selector.items()),
         required=tuple(required),
         preferred=tuple(term for _, term in sorted(preferred, key=lambda wish: -wish[0])),
@@ -120,7 +121,7 @@ def _term(term: object, path: str) -> Term:
     return parse_requirements(typed(term, dict, path).get("matchExpressions"), f"{path}.matchExpressions")
 
 
-def _requests(spec: Json) -> Resources:
+def _requests(spec: Json, defaults: Resources) -> Resources:
     """Init containers run one at a time, beside the sidecars that started before them."""
     containers = mappings(spec, "containers")
     if not containers:
@@ -128,21 +129,23 @@ def _requests(spec: Json) -> Resources:
     sidecars: Resources = {}
     peak: Resources = {}
     for index, container in enumerate(mappings(spec, "initContainers")):
-        running = total(sidecars, _own(container, f"initContainers[{index}].resources"))
+        running = total(sidecars, _own(container, f"initContainers[{index}].resources", defaults))
         peak = largest(peak, running)
         if container.get("restartPolicy") == "Always":
             sidecars = running
-    steady = total(sidecars, *(_own(each, f"containers[{i}].resources") for i, each in enumerate(containers)))
+    steady = total(
+        sidecars, *(_own(each, f"containers[{i}].resources", defaults) for i, each in enumerate(containers))
+    )
     whole_pod = field(spec, "resources", dict)
     requests = parse_resources(whole_pod.get("limits"), "resources.limits") | largest(peak, steady)
     requests |= parse_resources(whole_pod.get("requests"), "resources.requests")
     return total(requests, parse_resources(spec.get("overhead"), "overhead"))
 
 
-def _own(container: Json, path: str) -> Resources:
+def _own(container: Json, path: str, defaults: Resources) -> Resources:
     """A limit stands in for a missing request."""
     resources = typed(container.get("resources"), dict, path)
     limits, requests = (
         parse_resources(resources.get(key), f"{path}.{key}") for key in ("limits", "requests")
     )
-    return limits | requests
+    return {**defaults, **limits, **requests}

@@ -10,6 +10,18 @@
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
+# To compare network.mode with the CNI's own settings.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  resourceNames: [aws-node]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cilium-config]
+  verbs: [list]
+- apiGroups: [cilium.io]
+  resources: [ciliumnodes]
+  verbs: [list]
 {{- end }}
 {{- if .Values.reconciler.enabled }}
 # To read Karpenter's version and feature gates.

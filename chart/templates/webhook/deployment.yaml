@@ -46,7 +46,7 @@ spec:
     spec:
       {{- include "veneer.pod" (append $webhook $values) | nindent 6 }}
       {{- include "veneer.placement" $webhook | nindent 6 }}
-      # The container that faces the network gets no token.
+      # The container that faces the network doesn't get this account's token.
       automountServiceAccountToken: false
       {{- if $values.hostNetwork }}
       hostNetwork: true
@@ -68,6 +68,9 @@ spec:
             - --metrics-bind-address=:{{ $values.metricsPort }}
             - --tls-cert=/etc/webhook-tls/tls.crt
             - --tls-key=/etc/webhook-tls/tls.key
+            {{- if include "veneer.watches" . }}
+            - --watch
+            {{- end }}
           {{- with $values.env }}
           env:
             {{- toYaml . | nindent 12 }}
@@ -92,6 +95,9 @@ spec:
             - {name: config, mountPath: /etc/veneer, readOnly: true}
             - {name: tls, mountPath: /etc/webhook-tls, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if include "veneer.watches" . }}
+            - {name: watch-account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            {{- end }}
             {{- with $values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -111,6 +117,13 @@ spec:
           configMap: {name: {{ include "veneer.component" (list . "config") }}}
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 16Mi}
+        {{- if include "veneer.watches" . }}
+        - name: watch-account
+          secret:
+            secretName: {{ include "veneer.component" (list . "watch") }}
+            # Named, so that the pod waits until they are filled in.
+            items: [{key: token, path: token}, {key: ca.crt, path: ca.crt}, {key: namespace, path: namespace}]
+        {{- end }}
         {{- if $selfIssued }}
         # Not the Secret itself: the kubelet takes up to a minute to pass on a change to one.
         - name: tls

@@ -1,3 +1,21 @@
+{{/* What every hook has. Takes (list $ PATH). */}}
+{{- define "veneer.hookClient" -}}
+{{- $root := first . -}}
+admissionReviewVersions: [v1]
+sideEffects: None
+timeoutSeconds: {{ $root.Values.webhook.timeoutSeconds }}
+clientConfig:
+  service:
+    name: {{ include "veneer.component" (list $root "webhook") }}
+    namespace: {{ $root.Release.Namespace | quote }}
+    port: {{ $root.Values.webhook.servicePort }}
+    path: /{{ last . }}
+  {{- if eq $root.Values.tls.mode "secret" }}
+  {{- $bundle := $root.Values.tls.secret.caBundle }}
+  caBundle: {{ contains "-----BEGIN" $bundle | ternary (b64enc $bundle) (nospace $bundle) | quote }}
+  {{- end }}
+{{- end }}
+
 {{- if .Values.webhook.enabled }}
 {{- $webhook := list . "webhook" }}
 {{- $name := include "veneer.component" $webhook }}
@@ -13,25 +31,13 @@ metadata:
   {{- end }}
 webhooks:
   - name: {{ $hook }}.veneer.io
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
+    {{- include "veneer.hookClient" (list $ $hook) | nindent 4 }}
     {{- if eq $hook "mutate" }}
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
     {{- else }}
     failurePolicy: {{ $.Values.webhook.failurePolicy }}
     {{- end }}
-    clientConfig:
-      service:
-        name: {{ $name }}
-        namespace: {{ $.Release.Namespace | quote }}
-        port: {{ $.Values.webhook.servicePort }}
-        path: /{{ $hook }}
-      {{- if eq $.Values.tls.mode "secret" }}
-      {{- $bundle := $.Values.tls.secret.caBundle }}
-      caBundle: {{ contains "-----BEGIN" $bundle | ternary (b64enc $bundle) (nospace $bundle) | quote }}
-      {{- end }}
     rules:
       - apiGroups: [karpenter.sh]
         apiVersions: [v1]
@@ -49,5 +55,23 @@ webhooks:
             key.lowerAscii().startsWith("veneer.io/") && !(
               has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations &&
               oldObject.metadata.annotations[key] == object.metadata.annotations[key]))
+  {{- range $value, $group := dict "ec2NodeClasses" "karpenter.k8s.aws" "podDisruptionBudgets" "policy" }}
+  {{- if and (eq $hook "validate") (get ($.Values.webhook.hooks | default dict) $value) }}
+  - name: {{ lower $value }}.validate.veneer.io
+    {{- include "veneer.hookClient" (list $ $hook) | nindent 4 }}
+    # Veneer's own PDBs pass through here, before any of its pods runs.
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [{{ $group }}]
+        apiVersions: [v1]
+        resources: [{{ lower $value }}]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          has(object.spec) && (request.operation == "CREATE" ||
+            !has(oldObject.metadata.deletionTimestamp) && (!has(oldObject.spec) || object.spec != oldObject.spec))
+  {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}

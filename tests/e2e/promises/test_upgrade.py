@@ -50,7 +50,9 @@ def upgrade(plane, lumina, prometheus, tmp_path):
 
 def identities(overlays):
     """The generation counts every write to a spec."""
-    return {name: (o["metadata"]["uid"], o["metadata"]["generation"], o["spec"]) for name, o in overlays.items()}
+    return {
+        name: (o["metadata"]["uid"], o["metadata"]["generation"], o["spec"]) for name, o in overlays.items()
+    }
 
 
 @pytest.mark.parametrize("name", STORIES)
@@ -76,7 +78,9 @@ def released_authority():
     old = x509.load_pem_x509_certificate("\n".join(recorded("secret")["certificate"]).encode())
     key, start = ec.generate_private_key(old.public_key().curve), datetime.now(UTC) - timedelta(days=1)
     end = start + (old.not_valid_after_utc - old.not_valid_before_utc)
-    builder = x509.CertificateBuilder(old.issuer, old.subject, key.public_key(), old.serial_number, start, end)
+    builder = x509.CertificateBuilder(
+        old.issuer, old.subject, key.public_key(), old.serial_number, start, end
+    )
     for extension in old.extensions:
         value = extension.value
         if isinstance(value, x509.SubjectKeyIdentifier):
@@ -88,7 +92,9 @@ def released_authority():
         "key": key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()),
         "published": f"{start:%Y-%m-%dT%H:%M:%S}.250Z".encode(),
     }
-    return certificate, {f"ca-{old.serial_number:x}.{end}": b64encode(text).decode() for end, text in files.items()}
+    return certificate, {
+        f"ca-{old.serial_number:x}.{end}": b64encode(text).decode() for end, text in files.items()
+    }
 
 
 def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path):
@@ -97,7 +103,9 @@ def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path):
 
     authority, data = released_authority()
     assert observe.secret_format(data) == recorded("secret")["format"]
-    running.create_tls_objects(plane, data, next(text for name, text in data.items() if name.endswith(".crt")))
+    running.create_tls_objects(
+        plane, data, next(text for name, text in data.items() if name.endswith(".crt"))
+    )
     before = stored()
     running.issue(plane, tmp_path)
     assert stored() == before

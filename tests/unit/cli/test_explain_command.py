@@ -9,7 +9,7 @@ from tests.builders import overlay, pool, requirement
 from tests.launches import deployment, explain, explained, note, tainted
 from veneer.cli.explain import explain as command
 from veneer.errors import InputError
-from veneer.explain.price_metric import METRIC
+from veneer.sources.offerings import METRIC
 
 ROWS = ("m5.large on-demand 0.10", "m6g.large on-demand 0.12")
 PREFERS_ARM = pool("p", "capacity In on-demand", preferences={1: "kubernetes.io/arch=arm64 adjust=-30%"})

@@ -6,8 +6,9 @@ import pytest
 
 from tests.builders import catalog
 from veneer.karpenter.fields import SchemaError
+from veneer.karpenter.nodeclass import parse_node_class
 from veneer.karpenter.quantities import MIB, parse_resources
-from veneer.scheduling.allocatable import allocatable, parse_node_class
+from veneer.scheduling.allocatable import allocatable
 
 
 def left(name, **spec):

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from tests.builders import catalog, pool, requirement
 from tests.launches import deployment, names, pack, tainted
-from veneer.scheduling.allocatable import NodeClass, allocatable
+from veneer.karpenter.nodeclass import NodeClass
+from veneer.scheduling.allocatable import allocatable
 
 M5 = "type In m5.large m5.xlarge m5.2xlarge"
 GPU_TAINT = {"key": "gpu", "value": "yes", "effect": "NoSchedule"}

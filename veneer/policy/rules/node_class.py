@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from veneer.karpenter import nodeclass
-from veneer.karpenter.labels import AUTO_MODE, CAPACITY_TYPE, EC2, FAMILY, HYPERVISOR, OS, RESERVED, TYPE
+from veneer.karpenter.labels import AUTO_MODE, CAPACITY_TYPE, EC2, FAMILY, OS, RESERVED, TYPE
 from veneer.karpenter.nodeclass import NodeClass, class_ref
 from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import allowed, capacity_types
-from veneer.karpenter.typeset import TypeSet
 from veneer.policy.findings import Finding, warning
 from veneer.policy.known import class_name
 from veneer.policy.rules.schema import is_templated
@@ -66,22 +65,9 @@ def _ruled_out(reach: Reach, node_class: NodeClass) -> Iterator[Finding]:
         yield nothing(OS, f"boots {system}, and the pool asks for {other}")
     if not node_class.reserves_capacity and capacity_types(pool.requirements) == (RESERVED,):
         yield nothing(CAPACITY_TYPE, "has no capacityReservationSelectorTerms")
-    for types, why in _unbootable(reach, node_class):
+    for types, why in node_class.unbootable(reach.catalog):
         if reach.types and not reach.types & ~types:
             yield nothing("", why)
         elif named := [n for n in reach.named(TYPE, FAMILY) if n[2] & reach.types and not n[2] & ~types]:
             message = f"{some([value for _, value, _ in named])} can't be launched: {name} {why}."
             yield warning(ID, pool.path(named[0][0]), message)
-
-
-def _unbootable(reach: Reach, node_class: NodeClass) -> Iterator[tuple[TypeSet, str]]:
-    catalog = reach.catalog
-    if node_class.windows:
-        yield catalog.having("arch", ["arm64"]), "boots Windows, which needs amd64"
-    if node_class.ami_family == "al2023":
-        yield catalog.having(FAMILY, ["a1"]), "boots AL2023, which doesn't run on a1"
-    if node_class.spec.get("connectionTracking") is not None:
-        yield (
-            catalog.all & ~catalog.having(HYPERVISOR, ["nitro"]),
-            "sets connectionTracking, which needs Nitro",
-        )

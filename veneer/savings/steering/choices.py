@@ -19,7 +19,7 @@ class Memory(NamedTuple):
 
     wanted: frozenset[Target] = frozenset()  # so that one deleted by hand comes straight back
     compute_eligible_since: float | None = None
-    withdrawals: Mapping[Target, Withdrawal] = {}
+    loops: Mapping[Target, Withdrawal] = {}  # each may be the start of one
     ends: Mapping[Target, float] = {}
 
 
@@ -34,7 +34,7 @@ def decide_all(
     config, now, stored = situation.config, situation.now, situation.observed.overlays
     current = _current(situation)
     recorded = {target for o in stored.values() if is_record(o) and (target := target_of(o, records=True))}
-    withdrawals = {t: each for t, each in memory.withdrawals.items() if now - each.last < settling.REMEMBERED}
+    withdrawals = {t: each for t, each in memory.loops.items() if now - each.last < settling.REMEMBERED}
     decisions, eligible_since = [], None
     for target in sorted({*current, *recorded, *situation.usage.targets}):
         shape = shape_of(current[target]) if target in current else None

@@ -1,0 +1,117 @@
+"""`veneer savings` and `veneer prices`, from the stand-in for AWS and from a saved scrape."""
+
+import csv
+import io
+import json
+import time
+
+import pytest
+
+from dev.aws.account import Day, stamp
+from dev.cluster.lumina import Scrape
+from tests.builders import nodeclaim, pool
+from tests.judging import as_yaml, run
+from tests.launches import explained
+from veneer.files.prices import read_prices
+
+DAY = 86400
+
+
+def savings(*flags):
+    result = run("savings", *flags, "-o", "json")
+    return result.exit_code, json.loads(result.stdout)
+
+
+def test_credentials_alone_show_the_money(aws):
+    soon = int(time.time()) + 10 * DAY + 60
+    account = aws.account().plan(3).plan(1, ends=soon).reserve(4, "c5.large")
+    account.run(10, "m5.xlarge").run(1, "c5.xlarge")
+    code, report = savings()
+    rows = {row.pop("kind"): row for row in report["commitments"]}
+    assert rows["compute"] == {
+        "scope": "all",
+        "committed": 4,
+        "used": 1.5,
+        "unit": "$/h",
+        "unusedDollarsPerHour": 2.5,
+        "ends": stamp(soon).replace(".000", ""),
+    }
+    assert [rows["reserved"][key] for key in ("scope", "committed", "used", "unit")] == [
+        "c5.large",
+        4,
+        2,
+        "instances",
+    ]
+    assert (code, report["unusedDollarsPerMonth"]) == (0, pytest.approx(730 * (2.5 + 2 * 0.04)))
+    assert report["recoverableDollarsPerMonth"] is None
+    table = run("savings").stdout
+    assert all(words in table for words in ("(in 10 days)", "about $1,883 a month", "is an estimate"))
+
+
+def test_a_missing_right_gives_no_figure_and_is_named(aws):
+    aws.account().plan(4).run(1, "m5.large")
+    aws.refuse("ec2:DescribeInstances")
+    code, report = savings()
+    assert (code, report["unusedDollarsPerMonth"]) == (1, None)
+    assert "ec2:DescribeInstances" in run("savings").stderr
+
+
+def spot_nodes(tmp_path, *requirements):
+    claims = [nodeclaim(f"n{i}", capacity="spot") for i in range(10)]
+    for claim in claims:
+        claim["metadata"]["labels"]["karpenter.sh/nodepool"] = "web"
+    (path := tmp_path / "cluster.yaml").write_text(
+        as_yaml(pool("web", "category In m", *requirements), *claims)
+    )
+    return path
+
+
+@pytest.mark.parametrize(
+    ("capacity", "first"), [("spot on-demand", "annotate it"), ("spot", "allow on-demand")]
+)
+def test_a_cluster_recovers_no_more_than_is_idle(aws, tmp_path, capacity, first):
+    aws.account().plan(0.6)  # four m5.xlarge, at $0.15 each
+    report = savings(spot_nodes(tmp_path, f"capacity In {capacity}"))[1]
+    [web] = report["recoverable"]
+    assert (web["pool"], web["vcpus"], web["settings"][0].startswith(first)) == ("web", 16, True)
+    assert web["settings"][-2:] == ['annotate it veneer.io/cover-cpu: "16"', "set cover.enabled"]
+    assert 4 * 0.08 * 730 <= report["recoverableDollarsPerMonth"] <= 4 * 0.12 * 730
+
+
+def test_history_costs_money_so_it_is_asked_for(aws, monkeypatch):
+    aws.account().plan(10).days = [Day(8, 0, 2), Day(4, 0, 6)]
+    with pytest.raises(Exception, match=r"charges \$0.01 a call"):
+        run("savings", "--since", "7d")
+    assert not [call for call in aws.calls if call.action.startswith("ce:")]
+    monkeypatch.setenv("VENEER_COMMITMENTS_COST_EXPLORER", "true")
+    assert [point["unusedDollarsPerHour"] for point in savings("--since", "7 days")[1]["history"]] == [2, 6]
+    drawn = run("savings", "--since", "7d").stdout
+    assert all(words in drawn for words in ("$6.00 |", "$4.00/h on average", "+????"))
+
+
+def test_a_scrape_leaves_unknown_what_lumina_cant_tell(tmp_path):
+    (path := tmp_path / "lumina.prom").write_text(str(Scrape().compute(400, 120).reserved("c5.large", 3)))
+    code, report = savings("--metrics", path)
+    idle = {row["kind"]: row["unusedDollarsPerHour"] for row in report["commitments"]}
+    assert (code, idle, report["unusedDollarsPerMonth"]) == (0, {"compute": 120, "reserved": None}, 87600)
+    assert "at least $87,600" in run("savings", "--metrics", path).stdout
+
+
+def test_a_cell_is_never_a_formula(aws):
+    aws.account().plan(1, "=cmd()")
+    [row] = csv.DictReader(io.StringIO(run("savings", "-o", "csv").stdout))
+    assert (row["scope"], float(row["committed"])) == ("'=cmd()", 1)
+
+
+def test_prices_are_printed_as_explain_reads_them(aws, tmp_path):
+    (path := tmp_path / "prices.csv").write_text(run("prices", "--region", "us-west-2").stdout)
+    prices = {price[:3]: price.dollars for price in read_prices(str(path))}
+    assert (prices["m5.large", "on-demand", ""], prices["m5.large", "spot", "us-west-2b"]) == (0.1, 0.05)
+
+
+def test_explain_takes_real_prices_by_itself(aws, tmp_path):
+    report = explained(tmp_path, pool("p", "type In m5.large", "capacity In on-demand"))
+    assert (report["priceSource"], report["candidates"][0]["listPrice"]) == ("aws", 0.1)
+    aws.refuse("pricing:GetProducts")
+    report = explained(tmp_path, pool("p"))
+    assert (report["priceSource"], "pricing:GetProducts" in str(report["notes"])) == ("estimate", True)
