@@ -65,9 +65,9 @@ def test_a_blocking_pdb(release):
 def test_reviews_go_by_the_settings_while_the_watch_is_down(release):
     other, [pod] = pool("other", "type In m5.large"), release.pods("webhook")
     wait_until(lambda: said(release, other) == "", "the class to be known")
-    pod.network.cut()
-    wait_until(lambda: "by guardrails.podDensity.maxPods" in said(release, other), "the fallback")
-    pod.network.restore()
+    pod.network.silence()
+    wait_until(lambda: "by guardrails.podDensity.maxPods" in said(release, other), "the fallback", 60)
+    pod.network.resume()
     wait_until(lambda: said(release, other) == "", "the watch to return", 60)
 
 

@@ -8,10 +8,11 @@ import time
 import pytest
 
 from dev.aws.account import Day, stamp
-from dev.cluster.lumina import Scrape
+from dev.cluster.lumina import ACCOUNT, REGION, Scrape
 from tests.builders import nodeclaim, pool
 from tests.judging import as_yaml, run
 from tests.launches import explained
+from veneer.errors import InputError
 from veneer.files.prices import read_prices
 
 DAY = 86400
@@ -80,7 +81,7 @@ def test_a_cluster_recovers_no_more_than_is_idle(aws, tmp_path, capacity, first)
 
 def test_history_costs_money_so_it_is_asked_for(aws, monkeypatch):
     aws.account().plan(10).days = [Day(8, 0, 2), Day(4, 0, 6)]
-    with pytest.raises(Exception, match=r"charges \$0.01 a call"):
+    with pytest.raises(InputError, match=r"charges \$0.01 a call"):
         run("savings", "--since", "7d")
     assert not [call for call in aws.calls if call.action.startswith("ce:")]
     monkeypatch.setenv("VENEER_COMMITMENTS_COST_EXPLORER", "true")
@@ -89,7 +90,9 @@ def test_history_costs_money_so_it_is_asked_for(aws, monkeypatch):
     assert all(words in drawn for words in ("$6.00 |", "$4.00/h on average", "+????"))
 
 
-def test_a_scrape_leaves_unknown_what_lumina_cant_tell(tmp_path):
+def test_a_scrape_leaves_unknown_what_lumina_cant_tell(tmp_path, monkeypatch):
+    monkeypatch.setenv("VENEER_AWS_ACCOUNT_ID", ACCOUNT)
+    monkeypatch.setenv("VENEER_AWS_REGION", REGION)
     (path := tmp_path / "lumina.prom").write_text(str(Scrape().compute(400, 120).reserved("c5.large", 3)))
     code, report = savings("--metrics", path)
     idle = {row["kind"]: row["unusedDollarsPerHour"] for row in report["commitments"]}

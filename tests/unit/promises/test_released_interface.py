@@ -11,7 +11,6 @@ from tests.promises.observe import EXAMPLES, leaves, recorded
 from veneer.files.settings import load_config
 
 PRESETS = ("cautious", "fill")
-DURATION = re.compile(r'((?:Interval|timeout|Grace|Duration)": )([0-9.]+)')  # recorded in seconds
 # Inner workings that a correction replaced: the damping by zone, RIs without size flexibility, two tables.
 RETIRED = {
     "veneer.policy.engine": ["CHECKS"],
@@ -75,7 +74,9 @@ def test_every_setting_keeps_its_default(preset):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_file_with_every_setting_opens_whole(preset, tmp_path):
     released = recorded("settings")[preset]
-    (path := tmp_path / "config.yaml").write_text(DURATION.sub(r'\1"\2s"', json.dumps(released)))
+    # The record has bare numbers where a file has units.
+    text = re.sub(r'((?:Interval|timeout|Grace|Duration)": )([0-9.]+)', r'\1"\2s"', json.dumps(released))
+    (path := tmp_path / "config.yaml").write_text(re.sub(r'(Adjustment": "-[0-9]+)', r"\1%", text))
     loaded = load_config(str(path)).model_dump(mode="json", by_alias=True, warnings=False)
     assert lost(list(leaves(released)), leaves(loaded)) == []
 

@@ -69,7 +69,7 @@ def test_an_eviction_threshold_may_be_a_share(threshold, mib):
     assert memory == pytest.approx(7577 - 574 - mib)
 
 
-@pytest.mark.parametrize("max_pods", ["many", -1])
+@pytest.mark.parametrize("max_pods", [[110], -1])
 def test_a_bad_max_pods_is_named(max_pods):
     with pytest.raises(SchemaError, match=r"spec\.kubelet\.maxPods"):
         left("m5.large", kubelet={"maxPods": max_pods})

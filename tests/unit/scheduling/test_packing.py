@@ -44,7 +44,7 @@ def test_pools_go_by_weight_then_by_descending_name():
         (pool("z", "zone In a"), {"affinity": affinity("zone NotIn a")}, "has In [a]"),
         (pool("z", "arch In arm64"), {"nodeSelector": {"kubernetes.io/arch": "amd64"}}, "types meets"),
         (pool("z", "family In nope"), {}, "no instance type"),
-        (pool("z", "capacity In reserved"), {}, "has a price"),
+        (pool("z", "capacity In reserved"), {}, "can't be seen from here"),
         (pool("z", "size In large"), {"cpu": "2"}, "room for 2 vCPUs, 1 GiB"),
         (pool("z", M5, limits={"cpu": 1}), {}, "limits leave 1 vCPU"),
         (pool("z", limits={"nodes": 0}), {}, "limits leave 0 nodes"),
