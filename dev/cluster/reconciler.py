@@ -14,7 +14,14 @@ from veneer.config.section import merged
 
 
 class LocalReconciler(Process):
-    def __init__(self, folder: Path, kubeconfig: Path, settings: Mapping[str, Any], *flags: str) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        kubeconfig: Path,
+        settings: Mapping[str, Any],
+        *flags: str,
+        env: Mapping[str, str] = {},
+    ) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         base = {
@@ -26,7 +33,7 @@ class LocalReconciler(Process):
         self.config = folder / f"reconciler-{port}.json"
         self.config.write_text(json.dumps(merged(base, dict(settings))))
         command = [Path(sys.executable).with_name("veneer"), "reconciler", "--config", self.config]
-        super().__init__(f"reconciler-{port}", [*command, "--kubeconfig", kubeconfig, *flags], folder)
+        super().__init__(f"reconciler-{port}", [*command, "--kubeconfig", kubeconfig, *flags], folder, env)
 
     def wait_until_ready(self) -> None:
         self.wait_until(lambda: answers(f"{self.url}/readyz"))

@@ -1,16 +1,18 @@
-"""The answer to each AWS call that Karpenter or Lumina makes, spelt as on the wire."""
+"""The answer to each AWS call that Karpenter, Lumina or Veneer makes, spelt as on the wire."""
 
 import time
 from collections.abc import Callable
 
 from dev.cluster.lumina import ACCOUNT
 from dev.karpenter_bench.account import Account, Fleet, Instance, Offer
+from dev.karpenter_bench.bill import RATE
 from dev.karpenter_bench.market import REGION, SPOT, ZONES, Product
 from veneer.karpenter.fields import Json
 
 IMAGES = {"ami-0amd64": "x86_64", "ami-0arm64": "arm64"}
 SECURITY_GROUP = "sg-0bench"
 PLAN_ID = "bench"
+_LINUX = "RunInstances"
 _YEAR = 365 * 24 * 3600
 
 
@@ -147,6 +149,7 @@ def _described_instance(instance: Instance) -> Json:
         "instanceState": {"code": 16, "name": "running"},
         "launchTime": _date(since=instance.launched),
         "placement": {"availabilityZone": instance.offer.zone, "tenancy": "default"},
+        "usageOperation": _LINUX,
         "privateDnsName": instance.id,
         "subnetId": subnet(instance.offer.zone),
         "groupSet": [{"groupId": SECURITY_GROUP}],
@@ -203,6 +206,21 @@ def _savings_plans(account: Account, _: Json) -> Json:
     return {"savingsPlans": [plan]}
 
 
+def _plan_rates(account: Account, _: Json) -> Json:
+    family = account.commitment.family if account.commitment else ""
+    rates = [
+        {
+            "rate": f"{product.list_price * RATE:.6f}",
+            "usageType": f"BoxUsage:{name}",
+            "operation": _LINUX,
+            "properties": [{"name": "instanceType", "value": name}],
+        }
+        for name, product in account.products.items()
+        if family in ("", product.family)
+    ]
+    return {"savingsPlanId": PLAN_ID, "searchResults": rates}
+
+
 def _assume_role(_account: Account, _: Json) -> Json:
     keys = dict.fromkeys(("AccessKeyId", "SecretAccessKey", "SessionToken"), "bench")
     return {"AssumeRoleResult": {"Credentials": keys | {"Expiration": _date(_YEAR)}}}
@@ -226,6 +244,7 @@ CALLS: dict[str, Callable[[Account, Json], Json]] = {
     "DescribeInstanceTypes": _instance_types,
     "DescribeLaunchTemplates": _launch_templates,
     "DescribeReservedInstances": _reserved_instances,
+    "DescribeSavingsPlanRates": _plan_rates,
     "DescribeSavingsPlans": _savings_plans,
     "DescribeSecurityGroups": _fixed(
         {"securityGroupInfo": [{"groupId": SECURITY_GROUP, "groupName": "all"}]}

@@ -81,7 +81,7 @@ class BenchCluster:
 
     def _reconciler(self, settings: Json, *flags: str) -> LocalReconciler:
         aws = {"aws": {"accountId": ACCOUNT, "region": REGION}}
-        veneer = LocalReconciler(self.folder, self.plane.kubeconfig, aws | settings, *flags)
+        veneer = LocalReconciler(self.folder, self.plane.kubeconfig, aws | settings, *flags, env=self._aws)
         self._running.callback(veneer.stop, grace=0)
         return veneer
 

@@ -42,12 +42,14 @@ class Run:
     def _prepare(self) -> None:
         """Veneer has had its say before the first pod is made, so every run begins with a burst."""
         plane, steering = self._cluster.plane, self._scenario.steering
-        annotations = {"veneer.io/cover-cpu": "400"} if steering == "cover" else {}
+        annotations = {"veneer.io/cover-cpu": "400"} if steering.startswith("cover") else {}
         pool = node_pool(POOL, self._scenario.requirements, annotations)
         plane.request("POST", NODEPOOLS, pool).raise_for_status()
         if steering != "none":
-            url = self._cluster.start_lumina().url
-            self._veneer = self._cluster.start_veneer({"prometheusUrl": url, **STEERING[steering]})
+            settings = STEERING[steering]
+            if "commitments" not in settings:
+                settings = settings | {"prometheusUrl": self._cluster.start_lumina().url}
+            self._veneer = self._cluster.start_veneer(settings)
             wait_until(lambda: plane.items(NODEOVERLAYS), "Veneer's first overlay", 180, every=1)
             time.sleep(2)  # for the rest of that pass
         self._cluster.karpenter.wait_for_prices()

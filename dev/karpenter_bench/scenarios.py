@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from dev.karpenter_bench.bill import Commitment, reserved
 from dev.karpenter_bench.manifests import CAPACITY_TYPE, FAMILY, ZONE, App, one_of
-from dev.karpenter_bench.market import ON_DEMAND, SPOT, ZONES
+from dev.karpenter_bench.market import ON_DEMAND, REGION, SPOT, ZONES
 from veneer.karpenter.fields import Json
 
 Step = float | Literal["rollout", "commitment ends", "kill Veneer"]  # a number multiplies the load
@@ -14,6 +14,7 @@ STEERING: dict[str, Json] = {
     "cautious": {},
     "fill": {"overlays": {"preset": "fill"}},
     "cover": {"cover": {"enabled": True}},
+    "cover-aws": {"cover": {"enabled": True}, "commitments": {"source": "aws", "regions": [REGION]}},
 }
 COMMITMENTS = {
     "plan": Commitment(3, "m5"),
@@ -59,7 +60,7 @@ _COVERED = _BUSY._replace(steering="cover", runs=1)
 
 
 def _all() -> Iterator[tuple[str, Scenario]]:
-    for steering in ("none", "fill", "cover"):
+    for steering in ("none", "fill", "cover", "cover-aws"):
         yield f"busy.{steering}", _BUSY._replace(steering=steering)
     for layout, idle in _LAYOUTS.items():
         yield f"idle.{layout}.none", idle
@@ -69,6 +70,8 @@ def _all() -> Iterator[tuple[str, Scenario]]:
             if layout != "spread":
                 covered = idle._replace(commitments=[kind], steering="cover", still_from=6)
                 yield f"idle.{layout}.{kind}.cover", covered
+                if kind == "plan":
+                    yield f"idle.{layout}.plan.cover-aws", covered._replace(steering="cover-aws")
     yield "idle.3zones.tenth.cautious", _IDLE._replace(commitments=["tenth"], steering="cautious")
     ends = _COVERED._replace(minutes=20, measured_from=17, still_from=4, steps={4: "commitment ends"})
     yield "ends.cover", ends

@@ -1,5 +1,7 @@
 """Karpenter's own verdict on each kind of overlay that the reconciler writes."""
 
+import math
+
 import pytest
 
 from dev.cluster.control_plane import NODEOVERLAYS, NODEPOOLS
@@ -9,6 +11,7 @@ from dev.cluster.prometheus import Prometheus
 from dev.karpenter_bench.market import REGION, ZONES
 from dev.karpenter_bench.watching import condition
 from tests.builders import overlay, pool
+from veneer.savings.steering import records
 
 PREFERENCES = {
     1: "arch=arm64 adjust=-20%",
@@ -40,8 +43,8 @@ def verdicts(cluster):
 
 @pytest.mark.parametrize(
     "overlays",
-    [NO_WAIT, {"preset": "fill"}, {"preset": "fill", "disabled": True}],
-    ids=["cautious", "fill", "disabled"],
+    [NO_WAIT, {"preset": "fill"}, {"preset": "fill", "disabled": True}, {"preset": "fill", "merge": True}],
+    ids=["cautious", "fill", "disabled", "merged"],
 )
 def test_karpenter_accepts_every_overlay(cluster, prometheus, overlays):
     for name, capacity in (("web", "spot on-demand"), ("api", "on-demand")):
@@ -53,6 +56,25 @@ def test_karpenter_accepts_every_overlay(cluster, prometheus, overlays):
     assert all(accepted.values()), accepted
     for prefix in (*COMMITMENTS, "pref-"):
         assert any(name.startswith(prefix) for name in accepted), prefix
+
+
+def test_karpenter_accepts_cover_pools_their_overlays_and_our_records(cluster, prometheus):
+    parent = pool("web", "capacity In spot on-demand", preferences=PREFERENCES)
+    parent["metadata"]["annotations"]["veneer.io/cover-cpu"] = "4000"
+    cluster.plane.request("POST", NODEPOOLS, parent).raise_for_status()
+    cluster.reconcile_once({"prometheusUrl": prometheus.url, "cover": {"enabled": True}})
+    for record in (records.pause(math.inf), records.record("settled", {})):
+        cluster.plane.request("POST", NODEOVERLAYS, record.manifest()).raise_for_status()
+
+    accepted = verdicts(cluster)
+    assert all(accepted.values()), accepted
+    assert {"cover-discount", records.PAUSE} <= set(accepted)
+    assert any(name.startswith("cover-pref-") for name in accepted)
+    names = {each["metadata"]["name"] for each in cluster.plane.items(NODEPOOLS)}
+    assert {"web--1-compute", "web--2-m5", "web--3-m5-xlarge"} <= names
+    wait_until(
+        lambda: all(condition(each, "Ready") for each in cluster.plane.items(NODEPOOLS)), "ready pools"
+    )
 
 
 def test_karpenter_does_refuse_a_conflict(cluster):

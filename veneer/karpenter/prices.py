@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.instance_type import InstanceType
-from veneer.karpenter.labels import ON_DEMAND, SPOT, TYPE, ZONE
+from veneer.karpenter.labels import GENERATION, ON_DEMAND, SPOT, TYPE, ZONE
 from veneer.karpenter.requirements import Requirement, capacity_types, satisfiable
 from veneer.karpenter.typeset import TypeSet, union
 
@@ -17,6 +17,9 @@ _PER_GIB = 0.004
 _PER_ACCELERATOR = 1.0
 _ARM64_SHARE = 0.8
 SPOT_SHARE = 0.35
+# Against Intel's sixth generation: the sixth and older, the seventh, and newer.
+_BY_PROCESSOR = {"intel": (1, 1.05, 1.1), "amd": (0.9, 1.2, 1.27), "aws": (0.8, 0.85, 0.94)}
+_PER_LOCAL_GB = 0.0002
 
 
 class Price(NamedTuple):
@@ -53,6 +56,16 @@ def estimate(instance: InstanceType) -> float:
     """Dollars per hour on demand, from the type's size alone."""
     dollars = instance.vcpus * _PER_VCPU + instance.memory_mib / 1024 * _PER_GIB
     dollars *= _ARM64_SHARE if instance.labels["arch"] == "arm64" else 1
+    return dollars + sum(instance.accelerators.values()) * _PER_ACCELERATOR
+
+
+def closer_estimate(instance: InstanceType) -> float:
+    """For sizing a purchase, where a tenth matters: it follows the processor, and local disks."""
+    labels = instance.labels
+    shares = _BY_PROCESSOR.get(labels.get("instance-cpu-manufacturer", ""), _BY_PROCESSOR["intel"])
+    share = shares[min(max(int(labels.get(GENERATION) or 0) - 6, 0), len(shares) - 1)]
+    dollars = share * (instance.vcpus * 0.034 + instance.memory_mib / 1024 * 0.0035)
+    dollars += int(labels.get("instance-local-nvme") or 0) * _PER_LOCAL_GB
     return dollars + sum(instance.accelerators.values()) * _PER_ACCELERATOR
 
 

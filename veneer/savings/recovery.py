@@ -16,7 +16,7 @@ from veneer.karpenter.requirements import capacity_types
 from veneer.preferences.cover import COVER_CPU, obstacle
 from veneer.savings.commitments.draw import known_or_twin
 from veneer.savings.commitments.room import EMPTY
-from veneer.savings.commitments.usage import UNCOVERED, Group, Kind, Scope
+from veneer.savings.commitments.usage import UNCOVERED, Group, Kind, Scope, in_order_of_cover
 from veneer.savings.steering.cover import parents
 from veneer.savings.steering.cover.pools import narrowing
 from veneer.savings.steering.situation import Situation
@@ -53,7 +53,9 @@ def recoverable(situation: Situation) -> list[Recovery]:
     }
     left = _unpaid(situation)
     moved: dict[str, list[tuple[Scope, float, float]]] = defaultdict(list)
-    for scope, balance in sorted(situation.usage.balances.items(), key=lambda pair: _in_order(pair[0])):
+    for scope, balance in sorted(
+        situation.usage.balances.items(), key=lambda pair: in_order_of_cover(pair[0])
+    ):
         if balance is None or situation.usage.doubt_about(scope.target, situation.now):
             continue
         room, moves = balance.remaining, [m for p in able.values() for m in _moves(p, scope, left, situation)]
@@ -72,10 +74,6 @@ def recoverable(situation: Situation) -> list[Recovery]:
             Recovery(name, used, whole, sum(dollars), _settings(pools[name], used, whole, situation))
         )
     return sorted(found, key=lambda each: (-each.dollars, each.pool))
-
-
-def _in_order(scope: Scope) -> tuple[int, bool, Scope]:
-    return list(Kind).index(scope.target.kind), not scope.zone, scope
 
 
 def _with_on_demand(pool: NodePool) -> NodePool:

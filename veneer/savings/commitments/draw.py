@@ -5,7 +5,7 @@ from statistics import median
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.instance_type import InstanceType, family_of, size_rank
-from veneer.karpenter.prices import estimate
+from veneer.karpenter.prices import closer_estimate
 from veneer.savings.commitments.usage import Usage
 
 PLAN_SHARE_OF_LIST = 0.72  # as Lumina assumes where it has no better rate
@@ -20,7 +20,7 @@ def hourly_draw(type_name: str, usage: Usage, catalog: Catalog) -> float:
     for peers in (family, usage.plan_rates):
         if rates := _per_vcpu(peers, usage, catalog):
             return median(rates) * instance.vcpus
-    return PLAN_SHARE_OF_LIST * (usage.list_prices.get(type_name) or estimate(instance))
+    return PLAN_SHARE_OF_LIST * (usage.list_prices.get(type_name) or closer_estimate(instance))
 
 
 def _per_vcpu(names: Iterable[str], usage: Usage, catalog: Catalog) -> list[float]:

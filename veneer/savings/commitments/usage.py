@@ -199,3 +199,8 @@ class Usage(NamedTuple):
 
     def doubts(self, now: float) -> list[str]:
         return sorted({*(self.doubt(kind, now) for kind in Kind), *self.suspect.values()} - {""})
+
+
+def in_order_of_cover(scope: Scope) -> tuple[int, bool, Scope]:
+    """A key that sorts as AWS applies commitments: zonal RIs, regional RIs, family plans, Compute plans."""
+    return list(Kind).index(scope.target.kind), not scope.zone, scope

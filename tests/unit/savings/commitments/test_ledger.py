@@ -129,7 +129,8 @@ COVERED = [("m5.xlarge", 0.2), ("c5.large", 0.06), ("r5.large", 0.08)]
         ("c7g.2xlarge", COVERED, 0.32),
         ("m99q.2xlarge", COVERED, 0.32),
         ("i3.large", [], 0.72),
-        ("m5.xlarge", [], 0.72 * 0.204),
+        ("m5.xlarge", [], 0.72 * 0.192),
+        ("m6a.xlarge", [], 0.72 * 0.1728),
     ],
 )
 def test_the_draw_comes_from_type_family_fleet_or_list_price(instance_type, covered, draw):

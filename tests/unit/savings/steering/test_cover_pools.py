@@ -128,7 +128,9 @@ def test_the_annotation_caps_a_parents_cover_pools_together():
 
 def test_parents_split_a_commitment_and_nothing_is_left_for_an_overlay():
     fleet = covered(2, pools=[parent(), parent("api"), pool("plain", *MIXED)])
-    assert fleet.limit(FAMILY) + fleet.limit("api--2-m5") == 64
+    assert (
+        64 - 16 < fleet.limit(FAMILY) + fleet.limit("api--2-m5") <= 64
+    )  # one with slack rises by whole nodes
     assert min(fleet.limit(FAMILY), fleet.limit("api--2-m5")) >= 16
     assert M5 not in fleet.overlays
 

@@ -1,14 +1,14 @@
 """The cover pools that should exist, each with its limit and its state."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from veneer.karpenter import labels
 from veneer.karpenter.nodepool import NodePool
-from veneer.savings.commitments.usage import Kind, Scope
+from veneer.savings.commitments.usage import Scope
 from veneer.savings.steering.cover import parents, sizing
 from veneer.savings.steering.cover.pools import Cover, State, name_for, narrowing, read_cover, template_for
+from veneer.savings.steering.cover.sharing import share_out
 from veneer.savings.steering.cover.sizing import Candidate
 from veneer.savings.steering.problems import Problem, pool_subject
 from veneer.savings.steering.situation import Situation
@@ -46,12 +46,16 @@ class _Deciding:
         if not self._situation.config.cover.enabled or self._situation.observed.blind:
             self._covers.pools.update(self._untouched())
             return self._covers
-        by_scope: dict[Scope, list[Candidate]] = defaultdict(list)
-        for cover in (*self._stored.values(), *self._new()):
-            if found := self._review(cover):
-                assert cover.scope
-                by_scope[cover.scope].append(found)
-        self._size(by_scope)
+        candidates = [
+            found for cover in (*self._stored.values(), *self._new()) if (found := self._review(cover))
+        ]
+        caps = {name: parent.vcpus for name, parent in self._served.items()}
+        shares = share_out(candidates, list(self._covers.pools.values()), caps, self._situation)
+        for cover, reason in shares.shedding:
+            self._shed(cover, reason)
+        for cover in shares.active:
+            self._keep(cover)
+        self._covers.promised.update(shares.promised)
         return self._covers
 
     def _refusals(self) -> Iterator[Problem]:
@@ -164,71 +168,6 @@ class _Deciding:
         usage, now = self._situation.usage, self._situation.now
         moved = not usage.doubt_about(scope.target, now) and scope.zone not in usage.by_zone(scope.target)
         return moved or usage.is_gone(scope.target, now)
-
-    def _size(self, by_scope: dict[Scope, list[Candidate]]) -> None:
-        situation = self._situation
-        everyone = [each for some in by_scope.values() for each in some]
-        if not everyone:
-            return
-        free = situation.without(node for each in everyone for node in each.nodes).balances
-        allowed = {name: parent.vcpus for name, parent in self._served.items()}
-        for cover in self._covers.pools.values():
-            allowed[cover.parent] = allowed.get(cover.parent, 0) - max(cover.limit, cover.holds)
-        order = sorted(
-            by_scope, key=lambda scope: (list(Kind).index(scope.target.kind), not scope.zone, scope)
-        )
-        too_large = set()
-        for each in (each for scope in order for each in by_scope[scope]):
-            allowed[each.cover.parent] -= max(each.cover.holds, each.cover.limit * each.launching)
-            if (
-                each.nodes
-                and self._held_so_far(each, order, by_scope) > self._served[each.cover.parent].vcpus
-            ):
-                too_large.add(each.cover.name)
-        for scope in order:
-            available, now, ours = (
-                free[scope],
-                situation.usage.balances[scope],
-                situation.shared.balances[scope],
-            )
-            assert available and now and ours  # noqa: PT018 - `_review` lets no doubt through
-            candidates = by_scope[scope]
-            over = {
-                each.cover.name
-                for each in sizing.over_their_share(candidates, available.remaining, now.remaining)
-            }
-            for each in candidates:
-                if each.cover.name in too_large:
-                    self._shed(each.cover, "its parent's cover pools hold more than veneer.io/cover-cpu")
-                elif each.cover.name in over:
-                    self._shed(each.cover, "it holds more than the commitment has left for it")
-            room = min(
-                ours.remaining * situation.share, available.remaining - sum(e.uses for e in candidates)
-            )
-            growing = [each for each in candidates if each.cover.name not in self._covers.pools]
-            self._grow(scope, growing, room, allowed)
-
-    @staticmethod
-    def _held_so_far(each: Candidate, order: list[Scope], by_scope: dict[Scope, list[Candidate]]) -> int:
-        """By this pool and its siblings for narrower commitments, which are the last to shed."""
-        assert each.cover.scope
-        narrower = order[: order.index(each.cover.scope) + 1]
-        return sum(
-            o.cover.holds for s in narrower for o in by_scope[s] if o.cover.parent == each.cover.parent
-        )
-
-    def _grow(self, scope: Scope, candidates: list[Candidate], room: float, allowed: dict[str, int]) -> None:
-        limits = sizing.limits(candidates, room, allowed, self._situation)
-        self._covers.promised[scope] = 0
-        for each in candidates:
-            cover, limit = each.cover, limits[each.cover.name]
-            if not limit and cover.name not in self._stored:
-                continue
-            allowed[cover.parent] -= 0 if each.launching else limit - cover.holds
-            reason = f"holds {cover.holds} vCPUs, and may launch {max(0, limit - cover.holds)} more"
-            cover = cover._replace(limit=limit, state=State.ACTIVE, since=None, reason=reason)
-            self._covers.promised[scope] += each._replace(cover=cover).unfilled
-            self._keep(cover)
 
     def _pause(self, cover: Cover) -> None:
         if cover.state is State.SHEDDING:

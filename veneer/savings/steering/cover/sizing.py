@@ -7,7 +7,7 @@ from typing import NamedTuple
 from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.savings.commitments.room import EMPTY
-from veneer.savings.commitments.usage import Kind
+from veneer.savings.commitments.usage import Kind, Scope
 from veneer.savings.steering.cover.pools import Cover, State
 from veneer.savings.steering.situation import Situation
 
@@ -24,6 +24,11 @@ class Candidate(NamedTuple):
     uses: float
     per_vcpu: float
     launching: bool  # it has NodeClaims whose size isn't known yet
+
+    @property
+    def scope(self) -> Scope:
+        assert self.cover.scope
+        return self.cover.scope
 
     @property
     def smallest(self) -> int:
@@ -70,10 +75,9 @@ def over_their_share(candidates: Sequence[Candidate], available: float, room: fl
 
 def limits(
     candidates: Sequence[Candidate], room: float, allowed: Mapping[str, int], situation: Situation
-) -> dict[str, int]:
-    """By name. `allowed` is the vCPUs that each parent's annotation still leaves."""
+) -> list[int]:
+    """One for each candidate. `allowed` is the vCPUs that each parent's annotation still leaves."""
     # While Karpenter is launching, what the pool holds isn't known, so its limit stands.
-    result = {each.cover.name: each.cover.limit for each in candidates if each.launching}
     room -= sum(each.unfilled for each in candidates if each.launching)
     free = [each for each in candidates if not each.launching]
     bought = dict.fromkeys((each.cover.name for each in free), 0)
@@ -94,12 +98,10 @@ def limits(
             vcpus = max(0, math.floor(part / each.smallest + EMPTY)) * each.smallest
             bought[each.cover.name] += vcpus
             room -= vcpus * each.per_vcpu
-    return result | {
-        each.cover.name: _steady(each, each.cover.holds + bought[each.cover.name]) for each in free
-    }
+    return [e.cover.limit if e.launching else e.cover.holds + bought[e.cover.name] for e in candidates]
 
 
-def _steady(each: Candidate, wanted: int) -> int:
+def steady(each: Candidate, wanted: int) -> int:
     """Each write makes Karpenter price every type again, so a limit with slack rises by large nodes."""
     stored, holds = each.cover.limit, each.cover.holds
     largest = max(instance.vcpus for instance in each.types)
