@@ -19,7 +19,7 @@ _ARM64_SHARE = 0.8
 SPOT_SHARE = 0.35
 # Against Intel's sixth generation: the sixth and older, the seventh, and newer.
 _BY_PROCESSOR = {"intel": (1, 1.05, 1.1), "amd": (0.9, 1.2, 1.27), "aws": (0.8, 0.85, 0.94)}
-_PER_LOCAL_GB = 0.0002
+_WITH_LOCAL_DISKS = 1.2
 
 
 class Price(NamedTuple):
@@ -65,7 +65,7 @@ def closer_estimate(instance: InstanceType) -> float:
     shares = _BY_PROCESSOR.get(labels.get("instance-cpu-manufacturer", ""), _BY_PROCESSOR["intel"])
     share = shares[min(max(int(labels.get(GENERATION) or 0) - 6, 0), len(shares) - 1)]
     dollars = share * (instance.vcpus * 0.034 + instance.memory_mib / 1024 * 0.0035)
-    dollars += int(labels.get("instance-local-nvme") or 0) * _PER_LOCAL_GB
+    dollars *= _WITH_LOCAL_DISKS if labels.get("instance-local-nvme") else 1
     return dollars + sum(instance.accelerators.values()) * _PER_ACCELERATOR
 
 

@@ -292,3 +292,11 @@ def test_an_on_demand_pool_needs_none_for_a_compute_plan():
     fleet = Fleet([parent("web", "capacity In on-demand")], {"all": 500}, **ENABLED)
     assert COMPUTE not in fleet.step()
     assert (fleet.plan.covers, fleet.plan.problems) == ({}, [])
+
+
+def test_a_cold_pool_of_any_type_starts_near_its_plan_and_within_it_for_the_hungriest_pods():
+    manifest = pool("web", "capacity In spot on-demand")
+    manifest["metadata"]["annotations"] = {"veneer.io/cover-cpu": "400"}
+    fleet = Fleet([manifest], {"all": dollars_for(100, "r5")}, **ENABLED)
+    fleet.step()
+    assert 90 <= fleet.limit("web--1-compute") <= 111  # r6a costs nine tenths of r5

@@ -1,6 +1,7 @@
 """Splits one commitment's room between cover pools, and turns each part into a limit."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -49,14 +50,19 @@ def candidate(cover: Cover, types: Sequence[InstanceType], situation: Situation)
 
 
 def _rate(cover: Cover, types: Sequence[InstanceType], situation: Situation) -> float:
-    """From the nodes that it runs, else from its parent's of the same types. With neither, the dearest."""
+    """From the nodes that it runs, else from its parent's of the same types. With neither, cautiously."""
     names = {each.name for each in types}
     alike = [node for node in situation.nodes(cover.parent) if node.instance_type in names]
     if nodes := situation.nodes(cover.name) or alike:
         return sum(situation.draw(node.instance_type) for node in nodes) / situation.vcpus(nodes)
     # Karpenter launches the rest only for pods that nothing else can hold.
     usual = [t for t in types if t.memory_mib <= _MEMORY_OPTIMIZED * t.vcpus and not t.accelerators]
-    return max(situation.draw(each.name) / each.vcpus for each in usual or types)
+    # Of the types that suit the pods it takes the cheapest, so the dearest case is that of the worst pods.
+    by_shape = defaultdict(list)
+    for each in usual or types:
+        shape = each.labels["arch"], round(math.log2(each.memory_mib / each.vcpus))
+        by_shape[shape].append(situation.draw(each.name) / each.vcpus)
+    return max(map(min, by_shape.values()))
 
 
 def over_their_share(candidates: Sequence[Candidate], available: float, room: float) -> list[Candidate]:
