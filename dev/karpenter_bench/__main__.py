@@ -46,7 +46,7 @@ def main(patterns: tuple[str, ...], out: Path, jobs: int, only_report: bool, sto
 def _matching(patterns: tuple[str, ...]) -> list[str]:
     names = []
     for pattern in patterns:
-        if not (found := fnmatch.filter(_RUNS, pattern) or fnmatch.filter(_RUNS, f"{pattern}-*")):
+        if not (found := fnmatch.filter(_RUNS, pattern) or fnmatch.filter(_RUNS, f"{pattern}-[0-9]")):
             raise click.UsageError(f"No run matches {pattern}. --help lists them.")
         names += found
     return list(dict.fromkeys(names))

@@ -30,7 +30,7 @@ def table(folder: Path) -> Iterator[str]:
     yield f"| {' | '.join(_COLUMNS)} |"
     yield "|---" * len(_COLUMNS) + "|"
     for name, scenario in SCENARIOS.items():
-        records = [record.read(path.parent) for path in sorted(folder.glob(f"{name}-*/{record.FILE}"))]
+        records = [record.read(path.parent) for path in sorted(folder.glob(f"{name}-[0-9]/{record.FILE}"))]
         for kind in scenario.commitments:
             finished = []
             for events in filter(None, records):

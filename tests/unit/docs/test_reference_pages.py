@@ -1,5 +1,6 @@
 """The reference pages say what the code does."""
 
+import json
 import re
 import shlex
 from functools import reduce
@@ -10,11 +11,13 @@ import click
 import pytest
 
 from tests.builders import config
+from tests.promises.observe import PUBLIC
 from tests.reconciling import veneer
 from veneer.cli.main import COMMANDS
 from veneer.config import Config
 from veneer.files.settings import keys, load_config
 from veneer.reconciler.metrics import Metrics as ReconcilerMetrics
+from veneer.sources.aws import calls
 from webhook.metrics import Metrics as WebhookMetrics
 
 ROOT = Path(__file__).parents[3]
@@ -63,16 +66,23 @@ def test_commands_and_their_flags():
             for value in vars(import_module(f"{package}.main")).values()
             if isinstance(value, click.Command)
         ]
-    sections = dict(
-        re.findall(r"^## `(veneer.*?)`\n(.*?)(?=^## )", page("commands"), re.DOTALL | re.MULTILINE)
-    )
-    assert set(sections) == set(commands)
+    documented = {row[0].strip("`"): row[1].replace("`", "").split() for row in rows(page("commands"))}
+    assert {name for name in documented if name.startswith("veneer")} == set(commands)
     for name, command in commands.items():
-        flags = {
-            flag for p in command.params if isinstance(p, click.Option) and not p.hidden for flag in p.opts
-        }
-        documented = {flag for row in rows(sections[name]) for flag in re.findall(r"`(-[-a-z]+)`", row[0])}
-        assert documented == flags - {"--config", "--kubeconfig", "--context", "--version"}, name
+        flags = {p.opts[0] for p in command.params if isinstance(p, click.Option) and not p.hidden}
+        assert set(documented[name]) == flags - {"--config", "--kubeconfig", "--context", "--version"}, name
+
+
+def test_the_public_interface_is_there():
+    names = re.findall(r"^- `(veneer\.[\w.]+)\.(\w+)`$", page("architecture"), re.MULTILINE)
+    assert {name for module, name in names if hasattr(import_module(module), name)} == set(PUBLIC)
+
+
+def test_the_iam_policy_is_the_calls_that_are_made():
+    policy = json.loads(re.search(r"```json\n(.*?)```", page("aws"), re.DOTALL)[1])
+    made = {call.action for call in vars(calls).values() if isinstance(call, calls.Call)}
+    granted = [action for statement in policy["Statement"] for action in statement["Action"]]
+    assert sorted(granted) == sorted(made - {calls.IDENTITY.action})
 
 
 def test_make_targets():
@@ -81,7 +91,8 @@ def test_make_targets():
 
 
 def test_metrics_and_their_labels():
-    registries = (ReconcilerMetrics(config()).registry, WebhookMetrics(lambda: 0)._registry)
+    (webhook := WebhookMetrics(lambda: 0)).follow_watch(lambda: True)
+    registries = (ReconcilerMetrics(config()).registry, webhook._registry)
     exported = {
         metric._name + ("_total" if metric._type == "counter" else ""): set(metric._labelnames)
         for registry in registries
@@ -102,10 +113,11 @@ def test_links_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_the_printed_plan_is_real(monkeypatch):
+@pytest.mark.parametrize("name", ["commitments", "repositories"])
+def test_printed_output_is_real(monkeypatch, name):
     monkeypatch.chdir(ROOT)
     command, output = re.search(
-        r"```console\n\$ veneer (.*?)\n(.*?)```", page("commitments"), re.DOTALL
+        r"```console\n\$ veneer (.*?)\n(.*?)```", page(name), re.DOTALL
     ).groups()
     assert veneer(*shlex.split(command)).stdout.strip() == output.strip()
 
