@@ -174,7 +174,7 @@ def _terminate(account: Account, request: Json) -> Json:
 
 def _reserved_instances(account: Account, _: Json) -> Json:
     if not (account.commitment and account.commitment.reserved_type):
-        return {}
+        return {"reservedInstancesSet": []}
     reservation = {
         "reservedInstancesId": "ri-bench",
         "instanceType": account.commitment.reserved_type,
@@ -236,7 +236,7 @@ CALLS: dict[str, Callable[[Account, Json], Json]] = {
     "CreateLaunchTemplate": _create_launch_template,
     "CreateTags": _fixed({}),
     "DeleteLaunchTemplate": _fixed({}),
-    "DescribeCapacityReservations": _fixed({}),
+    "DescribeCapacityReservations": _fixed({"capacityReservationSet": []}),
     "DescribeImages": _images,
     "DescribeInstances": _instances,
     "DescribeInstanceStatus": _fixed({}),

@@ -76,6 +76,8 @@ def class_name(pool: NodePool) -> str:
 
 def nodes_of(raw: Json) -> int:
     """Karpenter's own count, from a stored pool's status."""
+    if not raw.get("status"):
+        return 0
     with suppress(SchemaError):
         counted = fields.field(raw, "status.resources", dict).get(NODES)
         return fields.field(raw, "status.nodes", int) or parse_resources({NODES: counted}, "")[NODES] // ONE

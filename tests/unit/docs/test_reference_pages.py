@@ -116,9 +116,7 @@ def test_links_lead_somewhere(path):
 @pytest.mark.parametrize("name", ["commitments", "repositories"])
 def test_printed_output_is_real(monkeypatch, name):
     monkeypatch.chdir(ROOT)
-    command, output = re.search(
-        r"```console\n\$ veneer (.*?)\n(.*?)```", page(name), re.DOTALL
-    ).groups()
+    command, output = re.search(r"```console\n\$ veneer (.*?)\n(.*?)```", page(name), re.DOTALL).groups()
     assert veneer(*shlex.split(command)).stdout.strip() == output.strip()
 
 

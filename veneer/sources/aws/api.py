@@ -84,9 +84,10 @@ class Api:
                 page = getattr(client, xform_name(call.operation))(**request)
             except _FAILURES as error:
                 raise self._explain(error, call, region) from None
-            if call.answer not in page:  # botocore takes a proxy's page for an empty answer
+            # botocore takes a proxy's page for an empty answer. AWS may omit an empty list, never its id.
+            if call.answer not in page and not page.get("ResponseMetadata", {}).get("RequestId"):
                 raise AwsError(f"{self._name(call, region)}: the answer is not AWS's. Is a proxy in the way?")
-            yield page[call.answer]
+            yield page.get(call.answer, [])
             if not page.get(call.token):
                 return
             request[call.token] = page[call.token]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dev.aws import market
+from dev.aws import market, wire
 from dev.cluster.lumina import ACCOUNT, REGION
 from veneer.savings.commitments.usage import (
     BY_COMPUTE_PLAN,
@@ -149,3 +149,12 @@ def test_pages_are_followed_to_the_end(aws, connect):
 )
 def test_a_platforms_name_meets_its_billing_code(name, code):
     assert platforms.from_name(name) == platforms.from_code(f"RunInstances{code}")
+
+
+@pytest.mark.parametrize(
+    ("body", "failure"), [("<html>Sign in</html>", True), ("<R><requestId>1</requestId></R>", False)]
+)
+def test_only_aws_may_leave_an_empty_list_out(aws, connect, monkeypatch, body, failure):
+    write = wire.write
+    monkeypatch.setattr(wire, "write", lambda *a: body if a[1] == "DescribeReservedInstances" else write(*a))
+    assert ("Is a proxy in the way?" in connect().read().error) == failure
