@@ -99,3 +99,20 @@ def places(value, path=()):
     for step, child in children:
         yield (*path, step)
         yield from places(child, (*path, step))
+
+
+def open_crd(api_version, kind, scope="Cluster"):
+    """For another project's kind, whose schema doesn't matter here."""
+    (group, version), plural = api_version.split("/"), f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": scope,
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+        },
+    }

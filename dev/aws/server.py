@@ -1,17 +1,18 @@
 """The stand-in's front door: who is calling, whether they may, and the paging."""
 
-import os
 import re
 import threading
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from email.message import Message
+from http.server import ThreadingHTTPServer
 from itertools import islice
 from typing import NamedTuple, Self
 
 from dev.aws import wire
 from dev.aws.account import Account
 from dev.aws.answers import LISTINGS, REGIONS, Asked, AwsError
+from dev.aws.serving import NO_REAL_CREDENTIALS, handler
 from dev.cluster.lumina import ACCOUNT, REGION
 from veneer.karpenter.fields import Json
 
@@ -36,25 +37,7 @@ class StandIn:
         self._accounts: dict[str, Account] = {}
         self._refused: set[Call] = set()
         self._throttled: Counter[str] = Counter()
-        stand_in = self
-
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def do_POST(self) -> None:
-                request = self.rfile.read(int(self.headers["Content-Length"])).decode()
-                headers = self.headers.get("Authorization", ""), self.headers.get("X-Amz-Target", "")
-                status, text = stand_in._respond(*headers, self.path, request)
-                self.send_response(status)
-                self.send_header("Content-Length", str(len(body := text.encode())))
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler(self._respond), bind_and_activate=False)
         self._server.request_queue_size = 64
         self._server.server_bind()
         self._server.server_activate()
@@ -64,9 +47,7 @@ class StandIn:
             "AWS_REGION": REGION,
             "AWS_ACCESS_KEY_ID": f"STANDIN{ACCOUNT}",
             "AWS_SECRET_ACCESS_KEY": "stand-in",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "AWS_EC2_METADATA_DISABLED": "true",
+            **NO_REAL_CREDENTIALS,
             "no_proxy": "127.0.0.1,localhost",
         }
 
@@ -95,11 +76,11 @@ class StandIn:
     def count(self, action: str) -> int:
         return sum(call.action == action for call in self.calls)
 
-    def _respond(self, authorization: str, target: str, path: str, body: str) -> tuple[int, str]:
-        if not (signed := _SIGNED.search(authorization)):
+    def _respond(self, headers: Message, path: str, body: str) -> tuple[int, str]:
+        if not (signed := _SIGNED.search(headers.get("Authorization", ""))):
             return 403, wire.write_error("sts", "InvalidClientTokenId", "The security token is invalid.")
         account, region, service = signed.groups()
-        operation, request = wire.read(service, path, target, body)
+        operation, request = wire.read(service, path, headers.get("X-Amz-Target", ""), body)
         self.calls.append(call := Call(f"{service}:{operation}", account, region))
         try:
             self._admit(call, service)

@@ -4,12 +4,12 @@ import json
 from datetime import datetime
 from functools import cache
 from typing import Any
-from urllib.parse import parse_qsl
 from xml.sax.saxutils import escape
 
 from botocore.session import Session
 from botocore.validate import validate_parameters
 
+from dev.aws.serving import nested
 from veneer.karpenter.fields import Json
 
 
@@ -22,13 +22,7 @@ def read(service: str, path: str, target: str, body: str) -> tuple[str, Json]:
     """The operation and its parameters."""
     if "json" in model(service).protocol:
         return target.rpartition(".")[2] or path.strip("/"), json.loads(body or "{}")
-    form: Json = {}
-    for name, value in parse_qsl(body, keep_blank_values=True):
-        *parents, leaf = name.split(".")
-        node = form
-        for parent in parents:
-            node = node.setdefault(parent, {})
-        node[leaf] = value
+    form = nested(body)
     return form["Action"], _from_form(form, model(service).operation_model(form["Action"]).input_shape)
 
 

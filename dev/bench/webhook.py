@@ -55,7 +55,10 @@ def run() -> list[Row]:
     return [
         *rows,
         Row(
-            "`/validate` beside a no-op Flask handler", same, "at most 1.3x", ms["veneer"] <= 1.3 * ms["noop"]
+            "`/validate` beside a no-op Flask handler",
+            same,
+            "at most 1.25x",
+            ms["veneer"] <= 1.25 * ms["noop"],
         ),
         Row("The same, with the no-op under gunicorn's stock threaded worker", stock),
     ]

@@ -19,6 +19,7 @@ class Figures(NamedTuple):
     replaced: float  # nodes disrupted for any reason but emptiness
     replaced_late: float
     last_replaced: float  # a minute
+    last_overlay: float  # the minute of the last write to one
     evictions: float
     pending: float  # pods, at the end
     past_limit: float  # the most vCPUs by which a launch took a pool past its limit
@@ -57,6 +58,7 @@ def figures(
         replaced=len(replaced),
         replaced_late=sum(minute >= still_from for minute in replaced),
         last_replaced=max(replaced, default=0),
+        last_overlay=max([0, *(event["minute"] for event in events if event["event"] == "overlay")]),
         evictions=sum(event["event"] == "evicted" for event in events),
         pending=next((e["pods"] for e in reversed(events) if e["event"] == "pending"), 0),
         past_limit=_past_limit(events),

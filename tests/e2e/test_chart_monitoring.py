@@ -11,7 +11,7 @@ from dev.cluster.lumina import Lumina, Scrape
 from dev.cluster.processes import wait_until
 from dev.cluster.prometheus import Prometheus
 from dev.cluster.release import Release
-from tests.builders import GUARDRAILS, pool
+from tests.builders import GUARDRAILS, open_crd, pool
 from tests.releases import (
     ARM,
     annotate,
@@ -24,26 +24,7 @@ from tests.releases import (
     report,
 )
 
-RULE_CRD = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "prometheusrules.monitoring.coreos.com"},
-    "spec": {
-        "group": "monitoring.coreos.com",
-        "scope": "Namespaced",
-        "names": {"plural": "prometheusrules", "kind": "PrometheusRule"},
-        "versions": [
-            {
-                "name": "v1",
-                "served": True,
-                "storage": True,
-                "schema": {
-                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-                },
-            }
-        ],
-    },
-}
+RULE_CRD = open_crd("monitoring.coreos.com/v1", "PrometheusRule", "Namespaced")
 
 
 def scrape():

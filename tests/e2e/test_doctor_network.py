@@ -3,22 +3,10 @@
 import pytest
 
 from dev.cluster.processes import wait_until
-from tests.builders import catalog, config
+from tests.builders import catalog, config, open_crd
 from veneer.doctor.network import check_network
 
 PREFIXES = {"ipam": "eni", "aws-enable-prefix-delegation": "true"}
-_ANYTHING = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-CILIUM_NODES = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "ciliumnodes.cilium.io"},
-    "spec": {
-        "group": "cilium.io",
-        "scope": "Cluster",
-        "names": {"kind": "CiliumNode", "plural": "ciliumnodes"},
-        "versions": [{"name": "v2", "served": True, "storage": True, "schema": _ANYTHING}],
-    },
-}
 
 
 @pytest.fixture
@@ -94,7 +82,7 @@ def test_an_aws_node_that_is_switched_off_is_no_evidence(examine):
 
 def test_cilium_must_really_hand_out_prefixes(examine, plane):
     assert "CiliumNodes can't be read" in examine(cilium(PREFIXES))["prefixes"].detail
-    plane.apply(CILIUM_NODES)
+    plane.apply(open_crd("cilium.io/v2", "CiliumNode"))
     wait_until(lambda: "no Nitro node" in examine()["prefixes"].detail, "the CRD")
     given = {"prefixes": ["10.0.0.16/28"]}
     assert (

@@ -8,7 +8,7 @@ import yaml
 
 from dev.cluster.lumina import Scrape
 from dev.cluster.processes import wait_until
-from tests.builders import GUARDRAILS, overlay, pool, settings
+from tests.builders import GUARDRAILS, node_class, overlay, pool, settings
 from tests.launches import deployment, note
 from veneer.explain.price_metric import METRIC
 
@@ -39,34 +39,13 @@ def set_status(plane, kind, name, status):
 @pytest.fixture
 def node_overhead(plane):
     """An EC2NodeClass with maxPods 50, and one DaemonSet."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    crd = {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "ec2nodeclasses.karpenter.k8s.aws"},
-        "spec": {
-            "group": "karpenter.k8s.aws",
-            "scope": "Cluster",
-            "names": {"kind": "EC2NodeClass", "plural": "ec2nodeclasses"},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-        },
-    }
-    node_class = {
-        "apiVersion": "karpenter.k8s.aws/v1",
-        "kind": "EC2NodeClass",
-        "metadata": {"name": "default"},
-    }
     daemon = deployment("agent", kind="DaemonSet")
     template = daemon["spec"]["template"] | {"metadata": {"labels": {"app": "agent"}}}
     template["spec"]["containers"][0]["image"] = "agent"
     daemon["spec"] = {"selector": {"matchLabels": {"app": "agent"}}, "template": template}
-    plane.apply(crd, daemon)
-    manifest = json.dumps(node_class | {"spec": {"kubelet": {"maxPods": 50}}})
-    wait_until(
-        lambda: not plane.kubectl("apply", "-f", "-", input=manifest, check=False).returncode, "the CRD"
-    )
+    plane.apply(node_class(kubelet={"maxPods": 50}), daemon)
     yield
-    plane.kubectl("delete", "-f", "-", input=yaml.safe_dump_all([crd, daemon]))
+    plane.kubectl("delete", "-f", "-", input=json.dumps(daemon))
 
 
 @pytest.mark.usefixtures("node_overhead")

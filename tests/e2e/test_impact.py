@@ -8,7 +8,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from tests.builders import pool, requirement
+from tests.builders import node_class, pool, requirement
 from tests.running import claim, condition, pdb, pod
 from veneer.cli.impact import impact as command
 from veneer.cli.replacements import Replacements, describe
@@ -17,18 +17,7 @@ from veneer.karpenter.requirements import parse_requirements
 
 HOLD = {"karpenter.sh/do-not-disrupt": "true"}
 DB = {"app": "db"}
-TERMS = [{"tags": {"use": "nodes"}}]
-CLASS = {
-    "apiVersion": "karpenter.k8s.aws/v1",
-    "kind": "EC2NodeClass",
-    "metadata": {"name": "default"},
-    "spec": {
-        "role": "node",
-        "amiSelectorTerms": [{"alias": "al2023@v20250601"}],
-        "subnetSelectorTerms": TERMS,
-        "securityGroupSelectorTerms": TERMS,
-    },
-}
+CLASS = node_class(ami="al2023@v20250601")
 FAMILIES = "family In c4 m5"
 BATCH = pool("batch", disruption={"consolidateAfter": "0s", "budgets": [{"nodes": "0"}]})
 LISTED = {
