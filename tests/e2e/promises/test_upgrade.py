@@ -55,18 +55,30 @@ def identities(overlays):
     }
 
 
-@pytest.mark.parametrize("name", STORIES)
+@pytest.mark.parametrize("name", [name for name in STORIES if name != "damped"])
 def test_its_overlays_are_adopted_without_a_write_to_their_spec(upgrade, name):
     before, rig = upgrade(STORIES[name])
     assert identities(rig.overlays) == identities(before)
 
 
+def test_an_overlay_that_left_a_zone_out_is_migrated_in_place_by_one_write(upgrade):
+    before, rig = upgrade(STORIES["damped"])
+    name = "cost-aware-ec2-sp-m5-us-west-2"
+    uid, generation, spec = identities(before)[name]
+    in_every_zone = [each for each in spec["requirements"] if each["key"] != "topology.kubernetes.io/zone"]
+    assert in_every_zone != spec["requirements"]
+    migrated = {name: (uid, generation + 1, spec | {"requirements": in_every_zone})}
+    assert identities(rig.overlays) == identities(before) | migrated
+
+
 def test_adopted_overlays_have_its_metrics_and_end_with_their_commitment(upgrade, lumina):
     story = STORIES["cautious"]
     _, rig = upgrade(story)
-    assert set(recorded("metrics")) - set(running.reconciler_metrics(rig.reconciler)) == set()
+    while_adopted = running.reconciler_metrics(rig.reconciler)
     lumina.show("".join(f"{line}\n" for line in story["lumina"] if line.startswith("lumina_data")))
     rig.expect("pref-web-1")
+    after_writes = running.reconciler_metrics(rig.reconciler)  # adopting writes nothing, so counts nothing
+    assert set(recorded("metrics")) - {*while_adopted, *after_writes} == set()
 
 
 def test_the_webhook_keeps_its_routes_answers_and_metrics(tmp_path):
