@@ -40,6 +40,7 @@ def test_accounts_of_the_users_own_get_the_rights():
     assert {name for kind, name in rendered if kind == "ServiceAccount"} == {
         "veneer-cleanup",
         "veneer-doctor",
+        "veneer-watch",
     }
     for half, account in (("veneer-reconciler", "mine"), ("veneer-webhook", "front")):
         assert pods(rendered)[half]["spec"]["serviceAccountName"] == account
