@@ -41,7 +41,8 @@ def real_lumina(plane: ControlPlane, account: Account, aws: Mapping[str, str], f
 def _settings(account: Account) -> Json:
     role = f"arn:aws:iam::{ACCOUNT}:role/lumina"
     prices = {name: product.list_price for name, product in account.products.items()}
-    linux = {"region": REGION, "tenancy": "shared", "productDescription": "Linux/UNIX"}
+    # A rate that Lumina can't match to an instance, it silently replaces by an estimate.
+    linux = {"region": REGION, "tenancy": "default", "productType": "Linux/UNIX"}
     rates = [{"instanceType": name, "rate": price * RATE, **linux} for name, price in prices.items()]
     return {
         "awsAccounts": [{"accountId": ACCOUNT, "name": "bench", "assumeRoleArn": role, "region": REGION}],
