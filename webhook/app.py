@@ -2,13 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable
-from functools import lru_cache, partial
-from wsgiref.types import WSGIEnvironment
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Request, Response, request
+from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
-from werkzeug.routing import Map, MapAdapter
 
 from veneer.policy.engine import Policy
 from veneer.policy.known import NOTHING, Known
@@ -19,16 +18,51 @@ from webhook.review import MAX_BODY_BYTES, RefusalError, decode, encode
 
 log = logging.getLogger(__name__)
 
-
-class _App(Flask):
-    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
-        """No route depends on the host, and parsing it anew is a tenth of a review's time."""
-        return _adapter(self.url_map, request.method, request.path) if request else None
+_HANDLERS: dict[str, handlers.Handler] = {"/mutate": handlers.mutate, "/validate": handlers.validate}
 
 
-@lru_cache(maxsize=16)
-def _adapter(routes: Map, method: str, path: str) -> MapAdapter:
-    return routes.bind("", path_info=path, default_method=method)
+@dataclass(frozen=True)
+class _Hooks:
+    """Plain WSGI, as Flask's contexts and routing would cost as much as the review."""
+
+    policy: Policy
+    metrics: Metrics
+    known: Callable[[], Known]
+    others: WSGIApplication
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if path not in _HANDLERS or environ["REQUEST_METHOD"] != "POST":
+            return self.others(environ, start_response)
+        try:
+            body = self._admit(path, environ)
+        except RefusalError as error:
+            log.warning("refused a request", extra={"code": error.status, "reason": str(error)})
+            return self._refusal(error.status, str(error))(environ, start_response)
+        except Exception as error:
+            # Not a denial, which would override the operator's failurePolicy.
+            log.exception("failed to answer a request")
+            reason = f"Veneer has a bug ({type(error).__name__}). The webhook's log has the details."
+            return self._refusal(500, reason)(environ, start_response)
+        start_response("200 OK", [("Content-Type", "application/json"), ("Content-Length", str(len(body)))])
+        return [body]
+
+    def _admit(self, path: str, environ: WSGIEnvironment) -> bytes:
+        started = time.perf_counter()
+        review = decode(_body(environ))
+        response, name, verdict = _HANDLERS[path](self.policy, review, self.known())
+        body = encode(review.uid, response)
+        if verdict.fixes or not response["allowed"]:
+            rules = sorted({finding.rule for finding in verdict.findings if finding.severity != "warning"})
+            kind = review.other["kind"] if review.other else "NodePool"
+            fields = {kind.lower(): clip(name, 253), "rules": rules, "uid": review.uid}
+            log.info("%s a %s", "fixed" if verdict.fixes else "denied", kind, extra=fields)
+        self.metrics.answered(path.removeprefix("/"), verdict, time.perf_counter() - started)
+        return body
+
+    def _refusal(self, status: int, reason: str) -> Response:
+        self.metrics.refused(status)
+        return _text(status, reason)
 
 
 def create_app(
@@ -39,21 +73,9 @@ def create_app(
 ) -> Flask:
     app = create_metrics_app(metrics)
 
-    def admit(hook: str, handler: handlers.Handler) -> Response:
-        started = time.perf_counter()
-        review = decode(_body(request.environ))
-        response, name, verdict = handler(policy, review, known())
-        body = encode(review.uid, response)
-        if verdict.fixes or not response["allowed"]:
-            rules = sorted({finding.rule for finding in verdict.findings if finding.severity != "warning"})
-            kind = review.other["kind"] if review.other else "NodePool"
-            fields = {kind.lower(): clip(name, 253), "rules": rules, "uid": review.uid}
-            log.info("%s a %s", "fixed" if verdict.fixes else "denied", kind, extra=fields)
-        metrics.answered(hook, verdict, time.perf_counter() - started)
-        return Response(body, content_type="application/json")
-
-    for hook, handler in (("mutate", handlers.mutate), ("validate", handlers.validate)):
-        app.add_url_rule(f"/{hook}", hook, partial(admit, hook, handler), methods=["POST"])
+    app.wsgi_app = _Hooks(policy, metrics, known, others=app.wsgi_app)  # type: ignore[method-assign]
+    for path in _HANDLERS:
+        app.add_url_rule(path, path, methods=["POST"])  # so that another method gets a 405
 
     @app.get("/healthz")
     def healthz() -> Response:
@@ -64,26 +86,13 @@ def create_app(
         reason = why_unready()
         return _text(503, reason) if reason else _text(200, "ok")
 
-    @app.errorhandler(RefusalError)
-    def refuse(error: RefusalError) -> Response:
-        log.warning("refused a request", extra={"code": error.status, "reason": str(error)})
-        metrics.refused(error.status)
-        return _text(error.status, str(error))
-
-    @app.errorhandler(Exception)
-    def fail(error: Exception) -> Response:
-        # Not a denial, which would override the operator's failurePolicy.
-        log.error("failed to answer a request", exc_info=error)
-        metrics.refused(500)
-        return _text(500, f"Veneer has a bug ({type(error).__name__}). The webhook's log has the details.")
-
     return app
 
 
 def create_metrics_app(metrics: Metrics) -> Flask:
     """All that is served without TLS."""
-    app = _App(__name__, static_folder=None)
-    app.url_map.merge_slashes = False  # a redirect would need the host
+    app = Flask(__name__, static_folder=None)
+    app.url_map.merge_slashes = False  # nothing is redirected
 
     @app.get("/metrics")
     def exposition() -> Response:
