@@ -4,14 +4,13 @@ import json
 import random
 
 import pytest
-from click.testing import CliRunner
 
 from dev.cluster.control_plane import NODEPOOLS
 from dev.cluster.processes import wait_until
 from dev.karpenter_bench.cluster import NO_COMMITMENTS
 from dev.karpenter_bench.market import ON_DEMAND, SPOT, ZONES
 from tests.builders import GUARDRAILS, pool
-from veneer.cli.main import main
+from tests.judging import run
 
 CASES = 24
 CAPACITY = ["capacity In spot", "capacity In on-demand", "capacity In spot on-demand"]
@@ -63,8 +62,7 @@ def price_file(cluster, folder):
 def explain(cluster, prices, name, pods):
     flags = {"kubeconfig": cluster.plane.kubeconfig, "prices": prices, **pods}
     flags |= {"selector": f"karpenter.sh/nodepool={name}", "output": "json"}
-    arguments = ["explain", "--cluster", *(f"--{flag}={value}" for flag, value in flags.items())]
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    result = run("explain", "--cluster", *(f"--{flag}={value}" for flag, value in flags.items()))
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout)
 

@@ -54,7 +54,7 @@ def test_karpenter_accepts_every_overlay(cluster, prometheus, overlays):
 
     accepted = verdicts(cluster)
     assert all(accepted.values()), accepted
-    for prefix in (*COMMITMENTS, "pref-"):
+    for prefix in (*COMMITMENTS, "prefs-" if overlays.get("merge") else "pref-"):
         assert any(name.startswith(prefix) for name in accepted), prefix
 
 
