@@ -87,7 +87,8 @@ class Effects:
         ):
             return "overlays of higher weight hide it"
         alike = covered == launchable._replace(zones=()) and SPOT not in launchable.capacity_types
-        if alike and not any(coverage.overlaps(launchable) for _, coverage in others):
+        # A cover pool's price counts against its parent's nodes.
+        if alike and not pool.managed and not any(coverage.overlaps(launchable) for _, coverage in others):
             return "it reprices everything in the pool alike"
         return ""
 

@@ -61,3 +61,10 @@ def test_status_knows_when_an_overlay_changes_no_launch(pool_says, overlay_says,
     pools = [parse_nodepool(pool("main", "family In m5 m6g", *pool_says))]
     effect = Effects(overlays, pools, catalog()).of(overlays[0])
     assert (note in effect.note, bool(effect.note)) == (True, bool(note))
+
+
+def test_a_discount_on_the_whole_of_a_cover_pool_has_an_effect():
+    discount = parse_overlay(overlay("cover-discount", "capacity In on-demand", priceAdjustment="-90%"))
+    cover = pool("main--2-m5", "family In m5", "capacity In on-demand")
+    cover["metadata"]["labels"] = OURS | {"veneer.io/source-nodepool": "main"}
+    assert Effects([discount], [parse_nodepool(cover)], catalog()).of(discount).note == ""
