@@ -62,9 +62,8 @@ def commitments(count: int, instances: int) -> Scrape:
     families = itertools.cycle(sorted({instance.family for instance in types}))
     for _ in range(count - len(reserved) - 1):
         scrape.plan(next(families), 10_000, 5_000)
-    kinds = itertools.cycle(
-        ("spot", "on_demand", "compute_savings_plan", "ec2_instance_savings_plan", "spot")
-    )
+    # None is under the Compute plan: AWS would bill it to its family's plan, which has room.
+    kinds = itertools.cycle(("spot", "on_demand", "ec2_instance_savings_plan", "on_demand", "spot"))
     for number in range(instances - 1):
         zone = f"{scrape.region}{'abc'[number % 3]}"
         scrape.instances(1, others[number // 15 % len(others)].name, next(kinds), 0.3, zone)

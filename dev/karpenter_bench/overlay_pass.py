@@ -40,9 +40,12 @@ def _measure(pools: int, merge: bool) -> str:
         plane, karpenter = cluster.plane, cluster.karpenter
         for number in range(pools):
             plane.request("POST", NODEPOOLS, node_pool(f"pool-{number}", [], PREFERENCES)).raise_for_status()
+        karpenter.wait_for_prices()  # each new pool queues a pass
         cluster.reconcile_once({"overlays": NO_COMMITMENTS | {"merge": merge}})
         overlays = karpenter.wait_for_verdicts(_PATIENCE)
         path = f"{NODEOVERLAYS}/{overlays[0]['metadata']['name']}"
+        if merge:  # so does each new overlay, and unmerged they are too many to wait for
+            karpenter.wait_for_prices()
         seconds_before, passes_before = _timer(karpenter)
         delays = []
         for edit in range(_EDITS):
