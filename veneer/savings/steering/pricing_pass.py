@@ -9,7 +9,7 @@ from veneer.savings.steering.preferred import merged
 from veneer.text import count
 from veneer.times import format_duration
 
-_EACH = 0.035  # seconds for one pool and one overlay, with all of EC2's types: see docs/cost.md
+_EACH = 0.05  # seconds for one pool and one overlay, with all of EC2's types: see docs/cost.md
 _TOO_LONG = 10
 
 
