@@ -1,1 +1,1 @@
-"""Benchmarks. Each module measures one row of docs/benchmarks.md, beside its baseline."""
+"""The benchmarks of docs/benchmarks.md. Each module measures one subject, beside its baseline."""
