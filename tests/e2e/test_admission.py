@@ -1,11 +1,8 @@
 """kubectl against an API server that calls both hooks."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
-import yaml
 
 from dev.bench.admission.server import register, webhook
 from dev.cluster.control_plane import NODEPOOLS
@@ -36,12 +33,6 @@ def requirements(manifest):
     return manifest["spec"]["template"]["spec"]["requirements"]
 
 
-def reference(name):
-    if not (folder := os.environ.get("VENEER_REFERENCE_DIR")):
-        pytest.skip("VENEER_REFERENCE_DIR is not set")
-    return yaml.safe_load(Path(folder, "cases", name).read_text())
-
-
 def test_a_pool_is_allowed_fixed_or_denied(hooked):
     sound = apply(hooked, pool("sound", *GUARDRAILS))
     assert (sound.returncode, sound.stderr) == (0, "")
@@ -62,28 +53,50 @@ def test_a_malformed_pool_is_left_to_the_schema(hooked):
     assert "veneer.io" not in result.stderr
 
 
-def test_the_reference_pools_get_their_verdicts(hooked):
-    for case in reference("nodepools.yaml"):
-        result = apply(hooked, case["pool"], "--dry-run=server", "--validate=false", "-o", "json")
+POOLS = [
+    (["type In m5.large c6g.xlarge"], "allow", []),
+    (["family In m5 c5"], "allow", []),
+    (["generation Gt 5", "cpu Gt 1", "category In c m r", "size NotIn medium"], "allow", []),
+    (["generation Gt 2"], "fix", ["nitro", "min-size"]),
+    (["category In m", "cpu Gt 1"], "fix", ["nitro"]),
+    (["family In m7a"], "fix", ["min-size"]),
+    (["family In m4 m5"], "deny", ["nitro"]),
+    (["type In t3.micro m5.large"], "deny", ["min-size"]),
+    (["type In t2.micro"], "deny", ["nitro", "min-size"]),
+]
+
+
+def test_pools_are_judged_by_what_they_can_launch(hooked):
+    for asked, verdict, rules in POOLS:
+        manifest = pool("judged", *asked)
+        result = apply(hooked, manifest, "--dry-run=server", "-o", "json")
         if result.returncode:
-            verdict = "deny" if "validate.veneer.io" in result.stderr else result.stderr
+            got = "deny" if "validate.veneer.io" in result.stderr else result.stderr
         else:
-            verdict = (
-                "allow" if requirements(json.loads(result.stdout)) == requirements(case["pool"]) else "fix"
-            )
-        assert verdict == case["verdict"], case["pool"]["metadata"]
-        assert verdict == "allow" or all(f"[{rule}]" in result.stderr for rule in case["rules"])
+            got = "allow" if requirements(json.loads(result.stdout)) == requirements(manifest) else "fix"
+        named = [rule for rule in ("nitro", "min-size") if f"[{rule}]" in result.stderr]
+        assert (got, named) == (verdict, rules), asked
 
 
-@pytest.mark.parametrize("group", ["valid", "warned", "denied"])
-def test_a_selection_of_the_reference_preferences_get_theirs(hooked, group):
-    for case in reference("preferences.yaml")[group][:5]:
+PREFERENCES = [
+    ("preference.1", "kubernetes.io/arch=arm64 adjust=-20%", 0, ""),
+    ("preference.9", "adjust=+12.5% instance-cpu>=8 instance-family!=m5,c5", 0, ""),
+    ("preference.40", "arch=arm64 adjust=-20%", 0, "outranks"),
+    ("preference.10", "arch=arm64 adjust=-20%", 1, "weight"),
+    ("preference.1", "arch=aarch64 adjust=-20%", 1, "arm64"),
+    ("preference.1", "arch=arm64", 1, "adjust"),
+    ("preference.1", "arch=arm64 adjust=-120%", 1, "-100%"),
+    ("preferences.1", "arch=arm64 adjust=-20%", 1, "veneer.io/preference.1"),
+]
+
+
+def test_preferences_are_admitted_warned_of_or_denied(hooked):
+    for key, text, code, says in PREFERENCES:
         manifest = pool("preferring", *GUARDRAILS)
-        manifest["metadata"]["annotations"] = {case.get("key", "veneer.io/preference.1"): case["value"]}
-        result = apply(hooked, manifest, "--dry-run=server", "--validate=false")
-        assert result.returncode == (group == "denied"), result.stderr
-        assert ("[preference]" in result.stderr) == (group != "valid"), result.stderr
-        assert case.get("says", "") in result.stderr
+        manifest["metadata"]["annotations"] = {f"veneer.io/{key}": text}
+        result = apply(hooked, manifest, "--dry-run=server")
+        assert (result.returncode, "[preference]" in result.stderr) == (code, bool(says)), result.stderr
+        assert says in result.stderr
 
 
 @pytest.mark.parametrize("flags", [(), ("--server-side",)], ids=["client-side", "server-side"])
