@@ -300,4 +300,3 @@ def test_a_cold_pool_of_any_type_starts_near_its_plan_and_within_it_for_the_hung
     fleet = Fleet([manifest], {"all": dollars_for(100, "r5")}, **ENABLED)
     fleet.step()
     assert 90 <= fleet.limit("web--1-compute") <= 111  # r6a costs nine tenths of r5
-    assert fleet.limit("web--1-compute") % 16 == 0  # no sliver for tiny nodes

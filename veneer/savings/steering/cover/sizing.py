@@ -36,10 +36,6 @@ class Candidate(NamedTuple):
         return min(each.vcpus for each in self.types)
 
     @property
-    def largest(self) -> int:
-        return max(each.vcpus for each in self.types)
-
-    @property
     def unfilled(self) -> float:
         return max(0, self.cover.limit - self.cover.holds) * self.per_vcpu
 
@@ -108,19 +104,12 @@ def limits(
             vcpus = max(0, math.floor(part / each.smallest + EMPTY)) * each.smallest
             bought[each.cover.name] += vcpus
             room -= vcpus * each.per_vcpu
-    return [e.cover.limit if e.launching else _limit(e, bought[e.cover.name], situation) for e in candidates]
-
-
-def _limit(each: Candidate, bought: int, situation: Situation) -> int:
-    """A cold Compute pool's limit is about to rise. A sliver now would only make tiny, short-lived nodes."""
-    cold = not (each.nodes or situation.nodes(each.cover.parent))
-    if cold and each.scope.target.kind is Kind.COMPUTE and bought > each.largest:
-        bought -= bought % each.largest
-    return each.cover.holds + bought
+    return [e.cover.limit if e.launching else e.cover.holds + bought[e.cover.name] for e in candidates]
 
 
 def steady(each: Candidate, wanted: int) -> int:
     """Each write makes Karpenter price every type again, so a limit with slack rises by large nodes."""
     stored, holds = each.cover.limit, each.cover.holds
-    step = each.largest if stored - holds >= each.largest else each.smallest
+    largest = max(instance.vcpus for instance in each.types)
+    step = largest if stored - holds >= largest else each.smallest
     return stored if stored and holds <= stored < wanted < stored + step else wanted
