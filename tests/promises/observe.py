@@ -4,7 +4,6 @@ The recorder runs this on the release and the tests on the checkout, so it calls
 """
 
 import ast
-import inspect
 import json
 import re
 from base64 import b64decode
@@ -17,8 +16,10 @@ from click.testing import CliRunner
 from cryptography import x509
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.promises import shapes
+
 RELEASED = Path(__file__).parent / "released"
-EXAMPLES = RELEASED / "examples"
+RELEASES = FIRST, SECOND = "bd04b2a", "a8671e3"  # each has its recording in a folder of that name
 PUBLIC = {
     "load_config": "veneer.files.settings",
     "load_catalog": "veneer.files.catalog",
@@ -39,8 +40,8 @@ _JSON_RUNS = (
 )
 
 
-def recorded(name):
-    return yaml.load((RELEASED / f"{name}.yaml").read_text(), yaml.CSafeLoader)
+def recorded(release, name):
+    return yaml.load((RELEASED / release / f"{name}.yaml").read_text(), yaml.CSafeLoader)
 
 
 def public(name):
@@ -156,10 +157,11 @@ def signatures():
     callables |= {
         f"Policy.{name}": getattr(public("Policy"), name) for name in ("mutate", "validate", "admit")
     }
-    return {
-        name: [p.name + "?" * (p.default is not p.empty) for p in inspect.signature(each).parameters.values()]
-        for name, each in callables.items()
-    }
+    return {name: shapes.parameters(each) for name, each in callables.items()}
+
+
+def types():
+    return {path: shapes.shape(kind) for path, kind in shapes.reachable(map(public, PUBLIC)).items()}
 
 
 def library_results():

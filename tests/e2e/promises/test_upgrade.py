@@ -1,6 +1,7 @@
 """An upgrade takes over what the release stored. tests/promises/record.py recorded it."""
 
 import json
+import re
 import time
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
@@ -15,23 +16,31 @@ from certs.publisher import HOOKS
 from dev.cluster.processes import wait_until
 from dev.cluster.release import CHART
 from tests.promises import observe, running
-from tests.promises.observe import RELEASED, recorded
+from tests.promises.observe import FIRST, RELEASED, RELEASES, SECOND, recorded
 from tests.reconciling import Rig
 from tests.releases import template
 from veneer.clients.kubernetes import NODEOVERLAYS, NODEPOOLS
 from veneer.times import format_timestamp
 
-STORIES = recorded("overlays")
-INSTALLS = recorded("chart")["installs"]
+STORIES = {f"{each} {name}": story for each in RELEASES for name, story in recorded(each, "overlays").items()}
+INSTALLS = [(each, name) for each in RELEASES for name in recorded(each, "chart")["installs"]]
+COVERS = recorded(SECOND, "covers")
+every_release = pytest.mark.parametrize("release", RELEASES)
 
 
 @pytest.fixture
 def upgrade(plane, lumina, prometheus, tmp_path):
     """Starts today's reconciler on what the released one left."""
 
+    since = rf"\g<1>{format_timestamp(int(time.time()))}"
+
     def start(story):
         lumina.show("\n".join([*story["lumina"], ""]))
         plane.apply(*story["others"])
+        for cover in story.get("pools", ()):
+            plane.api.create(
+                NODEPOOLS, json.loads(re.sub(r"(held-since\": \")[^\"]+", since, json.dumps(cover)))
+            )
         for overlay in json.loads(json.dumps(story["overlays"])):
             for owner in overlay["metadata"].get("ownerReferences", ()):
                 owner["uid"] = plane.api.get(NODEPOOLS, owner["name"])["metadata"]["uid"]
@@ -40,7 +49,8 @@ def upgrade(plane, lumina, prometheus, tmp_path):
             plane.api.create(NODEOVERLAYS, overlay)
         before = rig.overlays
         wait_until(lambda: prometheus.query("lumina_data_freshness_seconds"), "a scrape")
-        rig.start(prometheus=prometheus, overlays=story["settings"])
+        settings = story["settings"] if "pools" in story else {"overlays": story["settings"]}
+        rig.start(prometheus=prometheus, **settings)
         rig.passes(6)
         return before, rig
 
@@ -55,14 +65,14 @@ def identities(overlays):
     }
 
 
-@pytest.mark.parametrize("name", [name for name in STORIES if name != "damped"])
+@pytest.mark.parametrize("name", [name for name in STORIES if "damped" not in name])
 def test_its_overlays_are_adopted_without_a_write_to_their_spec(upgrade, name):
     before, rig = upgrade(STORIES[name])
     assert identities(rig.overlays) == identities(before)
 
 
 def test_an_overlay_that_left_a_zone_out_is_migrated_in_place_by_one_write(upgrade):
-    before, rig = upgrade(STORIES["damped"])
+    before, rig = upgrade(STORIES[f"{FIRST} damped"])
     name = "cost-aware-ec2-sp-m5-us-west-2"
     uid, generation, spec = identities(before)[name]
     in_every_zone = [each for each in spec["requirements"] if each["key"] != "topology.kubernetes.io/zone"]
@@ -71,23 +81,45 @@ def test_an_overlay_that_left_a_zone_out_is_migrated_in_place_by_one_write(upgra
     assert identities(rig.overlays) == identities(before) | migrated
 
 
-def test_adopted_overlays_have_its_metrics_and_end_with_their_commitment(upgrade, lumina):
-    story = STORIES["cautious"]
+@pytest.mark.parametrize("name", ["active", "paused", "held", "shedding"])
+def test_its_cover_pools_are_adopted_and_no_node_drifts(upgrade, plane, name):
+    [released] = COVERS["stories"][name]["pools"]
+    before, rig = upgrade(COVERS["stories"][name])
+    adopted = plane.api.get(NODEPOOLS, released["metadata"]["name"])["spec"]
+    assert adopted["template"] == released["spec"]["template"]
+    assert int(adopted["limits"]["cpu"]) <= int(released["spec"]["limits"]["cpu"])
+    assert set(rig.overlays) == set(before)
+    if name == "active":
+        assert (adopted, identities(rig.overlays)) == (released["spec"], identities(before))
+        missing = set(COVERS["metrics"]) - set(running.reconciler_metrics(rig.reconciler))
+        assert {each for each in missing if "cover" in each and "operations" not in each} == set()
+
+
+def test_its_settled_overlay_stays_settled(upgrade):
+    before, rig = upgrade(COVERS["stories"]["settled"])
+    assert identities(rig.overlays) == identities(before)
+    assert any("veneer.io/settled" in each["metadata"]["annotations"] for each in rig.overlays.values())
+
+
+@every_release
+def test_adopted_overlays_have_its_metrics_and_end_with_their_commitment(upgrade, lumina, release):
+    story = STORIES[f"{release} cautious"]
     _, rig = upgrade(story)
     while_adopted = running.reconciler_metrics(rig.reconciler)
     lumina.show("".join(f"{line}\n" for line in story["lumina"] if line.startswith("lumina_data")))
     rig.expect("pref-web-1")
     after_writes = running.reconciler_metrics(rig.reconciler)  # adopting writes nothing, so counts nothing
-    assert set(recorded("metrics")) - {*while_adopted, *after_writes} == set()
+    assert set(recorded(release, "metrics")) - {*while_adopted, *after_writes} == set()
 
 
-def test_the_webhook_keeps_its_routes_answers_and_metrics(tmp_path):
-    assert set(recorded("webhook")) - set(running.webhook_answers(tmp_path)) == set()
+@every_release
+def test_the_webhook_keeps_its_routes_answers_and_metrics(tmp_path, release):
+    assert set(recorded(release, "webhook")) - set(running.webhook_answers(tmp_path)) == set()
 
 
-def released_authority():
+def released_authority(release):
     """The recorded certificate, signed again with a new key and valid from now."""
-    old = x509.load_pem_x509_certificate("\n".join(recorded("secret")["certificate"]).encode())
+    old = x509.load_pem_x509_certificate("\n".join(recorded(release, "secret")["certificate"]).encode())
     key, start = ec.generate_private_key(old.public_key().curve), datetime.now(UTC) - timedelta(days=1)
     end = start + (old.not_valid_after_utc - old.not_valid_before_utc)
     builder = x509.CertificateBuilder(
@@ -109,12 +141,13 @@ def released_authority():
     }
 
 
-def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path):
+@every_release
+def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path, release):
     def stored():
         return [plane.api.get(running.SECRET, "ca"), *(plane.api.get(kind, "veneer") for kind in HOOKS)]
 
-    authority, data = released_authority()
-    assert observe.secret_format(data) == recorded("secret")["format"]
+    authority, data = released_authority(release)
+    assert observe.secret_format(data) == recorded(release, "secret")["format"]
     running.create_tls_objects(
         plane, data, next(text for name, text in data.items() if name.endswith(".crt"))
     )
@@ -124,17 +157,19 @@ def test_its_tls_secret_is_adopted_without_a_write(plane, tmp_path):
     read_pair(tmp_path).certificate.verify_directly_issued_by(authority)
 
 
-def test_every_chart_value_is_there():
+@every_release
+def test_every_chart_value_is_there(release):
     schema = json.loads((CHART / "values.schema.json").read_text())
-    assert set(recorded("chart")["values"]) - set(observe.chart_values(schema)) == set()
+    assert set(recorded(release, "chart")["values"]) - set(observe.chart_values(schema)) == set()
 
 
 @pytest.mark.parametrize("reuse", [False, True], ids=["own values", "with all the released defaults"])
-@pytest.mark.parametrize("name", INSTALLS)
-def test_its_values_render_the_same_objects(name, reuse, tmp_path):
-    (own := tmp_path / "own.json").write_text(json.dumps(INSTALLS[name]["values"]))
-    result = template((RELEASED / "values.yaml").read_text() * reuse, f"--values={own}")
+@pytest.mark.parametrize(("release", "name"), INSTALLS)
+def test_its_values_render_the_same_objects(release, name, reuse, tmp_path):
+    install = recorded(release, "chart")["installs"][name]
+    (own := tmp_path / "own.json").write_text(json.dumps(install["values"]))
+    result = template((RELEASED / release / "values.yaml").read_text() * reuse, f"--values={own}")
     assert result.returncode == 0, result.stderr
-    released, rendered = INSTALLS[name]["objects"], observe.objects(result.stdout)
+    released, rendered = install["objects"], observe.objects(result.stdout)
     assert released
     assert {key: rendered.get(key, "gone") for key in released} == released

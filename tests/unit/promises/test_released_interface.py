@@ -2,31 +2,42 @@
 
 import json
 import re
+from functools import partial
 from importlib import import_module
 
 import pytest
 
-from tests.promises import observe
-from tests.promises.observe import EXAMPLES, leaves, recorded
+from tests.promises import observe, shapes
+from tests.promises.observe import FIRST, RELEASED, RELEASES, SECOND, leaves
 from veneer.files.settings import load_config
 
 PRESETS = ("cautious", "fill")
 # Inner workings that a correction replaced: the damping by zone, RIs without size flexibility, two tables.
 RETIRED = {
-    "veneer.policy.engine": ["CHECKS"],
-    "veneer.reconciler.report": ["STALE_DATA"],
-    "veneer.savings.damping": [
-        *("CALM", "ROUNDS_BEFORE_REST", "PULL_ABOVE", "PULL_UNTIL"),
-        *("Loop", "note_withdrawal", "choose_zone", "damp"),
-    ],
-    "veneer.savings.overlays": ["LEFT_OUT"],
-    "veneer.savings.usage": ["open_zones"],
+    FIRST: {
+        "veneer.policy.engine": ["CHECKS"],
+        "veneer.reconciler.report": ["STALE_DATA"],
+        "veneer.savings.damping": [
+            *("CALM", "ROUNDS_BEFORE_REST", "PULL_ABOVE", "PULL_UNTIL"),
+            *("Loop", "note_withdrawal", "choose_zone", "damp"),
+        ],
+        "veneer.savings.overlays": ["LEFT_OUT"],
+        "veneer.savings.usage": ["open_zones"],
+    },
+    SECOND: {},
 }
 
 
-@pytest.fixture(autouse=True)
-def _among_the_released_examples(monkeypatch):
-    monkeypatch.chdir(EXAMPLES)
+@pytest.fixture(autouse=True, params=RELEASES)
+def release(request, monkeypatch):
+    """Every test runs for each release, among that release's examples."""
+    monkeypatch.chdir(RELEASED / request.param / "examples")
+    return request.param
+
+
+@pytest.fixture
+def recorded(release):
+    return partial(observe.recorded, release)
 
 
 def lost(released, current):
@@ -35,44 +46,52 @@ def lost(released, current):
     return [each for each in released if each not in current]
 
 
-def test_every_module_imports_with_its_public_names():
+def test_every_module_imports_with_its_public_names(release, recorded):
     missing = {}
     for name, names in recorded("modules").items():
         module = import_module(name)
         if gone := [each for each in names.split() if not hasattr(module, each)]:
             missing[name] = gone
-    assert missing == RETIRED
+    assert missing == RETIRED[release]
 
 
-def test_the_public_functions_take_the_same_arguments():
+def test_the_public_functions_take_the_same_arguments(recorded):
     current = observe.signatures()
     for name, released in recorded("library")["signatures"].items():
-        kept, added = current[name][: len(released)], current[name][len(released) :]
-        assert all(now in (then, f"{then}?") for then, now in zip(released, kept, strict=True)), (name, kept)
-        assert all(each.endswith("?") for each in added), name
+        assert shapes.still_fits(released, current[name]), name
 
 
-def test_a_program_that_calls_them_gets_the_same_results():
+@pytest.mark.parametrize("release", [SECOND], indirect=True)
+def test_the_types_that_they_take_and_return_are_built_and_read_as_they_were(recorded):
+    for path, released in recorded("types").items():
+        current = shapes.shape(shapes.named(path))
+        assert shapes.still_fits(released["built"], current["built"]), path
+        assert set(released["values"]) - set(current["values"]) == set(), path
+        for name, parameters in released["methods"].items():
+            assert shapes.still_fits(parameters, current["methods"].get(name, ["gone"])), (path, name)
+
+
+def test_a_program_that_calls_them_gets_the_same_results(recorded):
     assert observe.library_results() == recorded("library")["results"]
 
 
-def test_every_command_and_flag_is_there():
+def test_every_command_and_flag_is_there(recorded):
     assert lost(recorded("flags"), observe.flags()) == []
 
 
-def test_every_json_field_is_there_with_its_type():
+def test_every_json_field_is_there_with_its_type(recorded):
     current = observe.json_fields()
     for arguments, fields in recorded("json").items():
         assert lost(fields, current[arguments]) == [], arguments
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_every_setting_keeps_its_default(preset):
+def test_every_setting_keeps_its_default(preset, recorded):
     assert lost(list(leaves(recorded("settings")[preset])), leaves(observe.settings(preset))) == []
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_a_file_with_every_setting_opens_whole(preset, tmp_path):
+def test_a_file_with_every_setting_opens_whole(preset, tmp_path, recorded):
     released = recorded("settings")[preset]
     # The record has bare numbers where a file has units.
     text = re.sub(r'((?:Interval|timeout|Grace|Duration)": )([0-9.]+)', r'\1"\2s"', json.dumps(released))
@@ -81,7 +100,7 @@ def test_a_file_with_every_setting_opens_whole(preset, tmp_path):
     assert lost(list(leaves(released)), leaves(loaded)) == []
 
 
-def test_every_variable_sets_what_it_did():
+def test_every_variable_sets_what_it_did(recorded):
     assert lost(recorded("variables").items(), observe.variables().items()) == []
 
 

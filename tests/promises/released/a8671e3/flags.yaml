@@ -1,0 +1,335 @@
+# Recorded from a8671e3 by tests/promises/record.py.
+- veneer
+- veneer --version alone
+- veneer --version optional
+- veneer check
+- veneer check ARGUMENT with a value
+- veneer check ARGUMENT optional
+- veneer check ARGUMENT repeated
+- veneer check --cluster alone
+- veneer check --cluster optional
+- veneer check --strict alone
+- veneer check --strict optional
+- veneer check --fail-on with a value
+- veneer check --fail-on optional
+- veneer check --fail-on takes error
+- veneer check --fail-on takes fix
+- veneer check --fail-on takes warning
+- veneer check --fail-on defaults to error
+- veneer check --allow-empty alone
+- veneer check --allow-empty optional
+- veneer check --exclude with a value
+- veneer check --exclude optional
+- veneer check --exclude repeated
+- veneer check -o with a value
+- veneer check -o optional
+- veneer check -o takes text
+- veneer check -o takes json
+- veneer check -o takes sarif
+- veneer check -o defaults to text
+- veneer check --output with a value
+- veneer check --output optional
+- veneer check --output takes text
+- veneer check --output takes json
+- veneer check --output takes sarif
+- veneer check --output defaults to text
+- veneer check --config with a value
+- veneer check --config optional
+- veneer check --kubeconfig with a value
+- veneer check --kubeconfig optional
+- veneer check --context with a value
+- veneer check --context optional
+- veneer fix
+- veneer fix ARGUMENT with a value
+- veneer fix ARGUMENT repeated
+- veneer fix --diff alone
+- veneer fix --diff optional
+- veneer fix --cluster alone
+- veneer fix --cluster optional
+- veneer fix --exclude with a value
+- veneer fix --exclude optional
+- veneer fix --exclude repeated
+- veneer fix --config with a value
+- veneer fix --config optional
+- veneer fix --kubeconfig with a value
+- veneer fix --kubeconfig optional
+- veneer fix --context with a value
+- veneer fix --context optional
+- veneer impact
+- veneer impact ARGUMENT with a value
+- veneer impact ARGUMENT optional
+- veneer impact ARGUMENT repeated
+- veneer impact --max-replaced with a value
+- veneer impact --max-replaced optional
+- veneer impact -o with a value
+- veneer impact -o optional
+- veneer impact -o takes text
+- veneer impact -o takes json
+- veneer impact -o takes markdown
+- veneer impact -o defaults to text
+- veneer impact --output with a value
+- veneer impact --output optional
+- veneer impact --output takes text
+- veneer impact --output takes json
+- veneer impact --output takes markdown
+- veneer impact --output defaults to text
+- veneer impact --kubeconfig with a value
+- veneer impact --kubeconfig optional
+- veneer impact --context with a value
+- veneer impact --context optional
+- veneer explain
+- veneer explain ARGUMENT with a value
+- veneer explain ARGUMENT optional
+- veneer explain ARGUMENT repeated
+- veneer explain --cpu with a value
+- veneer explain --cpu optional
+- veneer explain --memory with a value
+- veneer explain --memory optional
+- veneer explain --replicas with a value
+- veneer explain --replicas optional
+- veneer explain --selector with a value
+- veneer explain --selector optional
+- veneer explain --selector repeated
+- veneer explain --toleration with a value
+- veneer explain --toleration optional
+- veneer explain --toleration repeated
+- veneer explain --max-pods with a value
+- veneer explain --max-pods optional
+- veneer explain --prices with a value
+- veneer explain --prices optional
+- veneer explain --metrics with a value
+- veneer explain --metrics optional
+- veneer explain --cluster alone
+- veneer explain --cluster optional
+- veneer explain --kubeconfig with a value
+- veneer explain --kubeconfig optional
+- veneer explain --context with a value
+- veneer explain --context optional
+- veneer explain --config with a value
+- veneer explain --config optional
+- veneer explain -o with a value
+- veneer explain -o optional
+- veneer explain -o takes text
+- veneer explain -o takes json
+- veneer explain -o defaults to text
+- veneer explain --output with a value
+- veneer explain --output optional
+- veneer explain --output takes text
+- veneer explain --output takes json
+- veneer explain --output defaults to text
+- veneer savings
+- veneer savings ARGUMENT with a value
+- veneer savings ARGUMENT optional
+- veneer savings ARGUMENT repeated
+- veneer savings --metrics with a value
+- veneer savings --metrics optional
+- veneer savings --cluster alone
+- veneer savings --cluster optional
+- veneer savings --since with a value
+- veneer savings --since optional
+- veneer savings -o with a value
+- veneer savings -o optional
+- veneer savings -o takes table
+- veneer savings -o takes json
+- veneer savings -o takes csv
+- veneer savings -o defaults to table
+- veneer savings --output with a value
+- veneer savings --output optional
+- veneer savings --output takes table
+- veneer savings --output takes json
+- veneer savings --output takes csv
+- veneer savings --output defaults to table
+- veneer savings --config with a value
+- veneer savings --config optional
+- veneer savings --kubeconfig with a value
+- veneer savings --kubeconfig optional
+- veneer savings --context with a value
+- veneer savings --context optional
+- veneer prices
+- veneer prices --region with a value
+- veneer prices --region optional
+- veneer prices --config with a value
+- veneer prices --config optional
+- veneer plan
+- veneer plan ARGUMENT with a value
+- veneer plan ARGUMENT optional
+- veneer plan ARGUMENT repeated
+- veneer plan --metrics with a value
+- veneer plan --metrics optional
+- veneer plan --cluster alone
+- veneer plan --cluster optional
+- veneer plan -o with a value
+- veneer plan -o optional
+- veneer plan -o takes table
+- veneer plan -o takes yaml
+- veneer plan -o takes json
+- veneer plan -o defaults to table
+- veneer plan --output with a value
+- veneer plan --output optional
+- veneer plan --output takes table
+- veneer plan --output takes yaml
+- veneer plan --output takes json
+- veneer plan --output defaults to table
+- veneer plan --config with a value
+- veneer plan --config optional
+- veneer plan --kubeconfig with a value
+- veneer plan --kubeconfig optional
+- veneer plan --context with a value
+- veneer plan --context optional
+- veneer status
+- veneer status --metrics with a value
+- veneer status --metrics optional
+- veneer status --config with a value
+- veneer status --config optional
+- veneer status --kubeconfig with a value
+- veneer status --kubeconfig optional
+- veneer status --context with a value
+- veneer status --context optional
+- veneer status --context repeated
+- veneer status --all-contexts alone
+- veneer status --all-contexts optional
+- veneer status -o with a value
+- veneer status -o optional
+- veneer status -o takes table
+- veneer status -o takes json
+- veneer status -o defaults to table
+- veneer status --output with a value
+- veneer status --output optional
+- veneer status --output takes table
+- veneer status --output takes json
+- veneer status --output defaults to table
+- veneer doctor
+- veneer doctor --config with a value
+- veneer doctor --config optional
+- veneer doctor --kubeconfig with a value
+- veneer doctor --kubeconfig optional
+- veneer doctor --context with a value
+- veneer doctor --context optional
+- veneer doctor --context repeated
+- veneer doctor --all-contexts alone
+- veneer doctor --all-contexts optional
+- veneer doctor -o with a value
+- veneer doctor -o optional
+- veneer doctor -o takes table
+- veneer doctor -o takes json
+- veneer doctor -o defaults to table
+- veneer doctor --output with a value
+- veneer doctor --output optional
+- veneer doctor --output takes table
+- veneer doctor --output takes json
+- veneer doctor --output defaults to table
+- veneer doctor --skip with a value
+- veneer doctor --skip optional
+- veneer doctor --skip repeated
+- veneer doctor --skip takes webhook
+- veneer doctor --skip takes reconciler
+- veneer pause
+- veneer pause --for with a value
+- veneer pause --for optional
+- veneer pause --kubeconfig with a value
+- veneer pause --kubeconfig optional
+- veneer pause --context with a value
+- veneer pause --context optional
+- veneer resume
+- veneer resume --kubeconfig with a value
+- veneer resume --kubeconfig optional
+- veneer resume --context with a value
+- veneer resume --context optional
+- veneer cleanup
+- veneer cleanup --config with a value
+- veneer cleanup --config optional
+- veneer cleanup --kubeconfig with a value
+- veneer cleanup --kubeconfig optional
+- veneer cleanup --context with a value
+- veneer cleanup --context optional
+- veneer cleanup -n with a value
+- veneer cleanup -n optional
+- 'veneer cleanup -n defaults to '
+- veneer cleanup --namespace with a value
+- veneer cleanup --namespace optional
+- 'veneer cleanup --namespace defaults to '
+- veneer cleanup --stop with a value
+- veneer cleanup --stop optional
+- veneer cleanup --dry-run alone
+- veneer cleanup --dry-run optional
+- veneer cleanup -y alone
+- veneer cleanup -y optional
+- veneer cleanup --yes alone
+- veneer cleanup --yes optional
+- veneer reconciler
+- veneer reconciler --config with a value
+- veneer reconciler --config optional
+- veneer reconciler --kubeconfig with a value
+- veneer reconciler --kubeconfig optional
+- veneer reconciler --context with a value
+- veneer reconciler --context optional
+- veneer reconciler --leader-elect alone
+- veneer reconciler --leader-elect optional
+- veneer reconciler --leader-election-namespace with a value
+- veneer reconciler --leader-election-namespace optional
+- veneer reconciler --once alone
+- veneer reconciler --once optional
+- veneer reconciler --overlay-disabled alone
+- veneer reconciler --overlay-disabled optional
+- veneer reconciler --metrics-bind-address with a value
+- veneer reconciler --metrics-bind-address optional
+- veneer reconciler --health-probe-bind-address with a value
+- veneer reconciler --health-probe-bind-address optional
+- veneer reconciler --zap-log-level with a value
+- veneer reconciler --zap-log-level optional
+- veneer reconciler --zap-devel alone
+- veneer reconciler --zap-devel optional
+- veneer reconciler --zap-encoder with a value
+- veneer reconciler --zap-encoder optional
+- veneer reconciler --zap-stacktrace-level with a value
+- veneer reconciler --zap-stacktrace-level optional
+- veneer reconciler --zap-time-encoding with a value
+- veneer reconciler --zap-time-encoding optional
+- veneer-webhook
+- veneer-webhook --version alone
+- veneer-webhook --version optional
+- veneer-webhook --config with a value
+- veneer-webhook --config optional
+- veneer-webhook --bind with a value
+- veneer-webhook --tls-cert with a value
+- veneer-webhook --tls-key with a value
+- veneer-webhook --drain with a value
+- veneer-webhook --drain optional
+- veneer-webhook --drain defaults to 5s
+- veneer-webhook --metrics-bind-address with a value
+- veneer-webhook --metrics-bind-address optional
+- veneer-webhook --metrics-bind-address defaults to 0
+- veneer-webhook --watch alone
+- veneer-webhook --watch optional
+- veneer-webhook --kubeconfig with a value
+- veneer-webhook --kubeconfig optional
+- veneer-webhook --context with a value
+- veneer-webhook --context optional
+- veneer-certs
+- veneer-certs --version alone
+- veneer-certs --version optional
+- veneer-certs --once alone
+- veneer-certs --once optional
+- veneer-certs --config with a value
+- veneer-certs --config optional
+- veneer-certs --kubeconfig with a value
+- veneer-certs --kubeconfig optional
+- veneer-certs --context with a value
+- veneer-certs --context optional
+- veneer-certs --namespace with a value
+- veneer-certs --secret with a value
+- veneer-certs --service with a value
+- veneer-certs --hooks with a value
+- veneer-certs --dir with a value
+- veneer-certs --lifetime with a value
+- veneer-certs --lifetime optional
+- veneer-certs --lifetime defaults to 2160h
+- veneer-certs --ca-lifetime with a value
+- veneer-certs --ca-lifetime optional
+- veneer-certs --ca-lifetime defaults to 8760h
+- veneer-certs --interval with a value
+- veneer-certs --interval optional
+- veneer-certs --interval defaults to 10s
+- veneer-certs --metrics-bind-address with a value
+- veneer-certs --metrics-bind-address optional
+- veneer-certs --metrics-bind-address defaults to 0

@@ -1,0 +1,73 @@
+# Recorded from a8671e3 by tests/promises/record.py.
+check -o json spot.yaml ../denied.yaml:
+- nodePools[].findings[].line number
+- nodePools[].findings[].message string
+- nodePools[].findings[].path string
+- nodePools[].findings[].rule string
+- nodePools[].findings[].severity string
+- nodePools[].instanceTypes number
+- nodePools[].name string
+- nodePools[].source string
+- nodePools[].verdict string
+check -o sarif spot.yaml ../denied.yaml:
+- $schema string
+- runs[].invocations[].executionSuccessful boolean
+- runs[].results[].level string
+- runs[].results[].locations[].logicalLocations[].fullyQualifiedName string
+- runs[].results[].locations[].physicalLocation.artifactLocation.uri string
+- runs[].results[].locations[].physicalLocation.region.startLine number
+- runs[].results[].message.text string
+- runs[].results[].ruleId string
+- runs[].tool.driver.name string
+- runs[].tool.driver.rules[].id string
+- runs[].tool.driver.rules[].shortDescription.text string
+- runs[].tool.driver.version string
+- version string
+plan -o json spot.yaml on-demand.yaml --metrics explain/lumina.prom --config config.yaml:
+- apiVersion string
+- items[].apiVersion string
+- items[].kind string
+- items[].metadata.annotations.veneer.io/reason string
+- items[].metadata.labels.app.kubernetes.io/managed-by string
+- items[].metadata.labels.veneer.io/capacity-type string
+- items[].metadata.labels.veneer.io/preference-number string
+- items[].metadata.labels.veneer.io/source-nodepool string
+- items[].metadata.labels.veneer.io/type string
+- items[].metadata.name string
+- items[].spec.priceAdjustment string
+- items[].spec.requirements[].key string
+- items[].spec.requirements[].operator string
+- items[].spec.requirements[].values[] string
+- items[].spec.weight number
+- kind string
+? explain -o json explain --cpu 2 --replicas 3 --prices explain/prices.csv --metrics explain/lumina.prom --config
+  config.yaml
+: - allocationStrategy string
+  - batch.cpu number
+  - batch.memoryMiB number
+  - batch.pods number
+  - candidates[].capacityType string
+  - candidates[].estimated boolean
+  - candidates[].instanceType string
+  - candidates[].listPrice number
+  - candidates[].overlay string
+  - candidates[].price number
+  - capacityType string
+  - funnel[].instanceTypes number
+  - funnel[].step string
+  - nodePool string
+  - nodePools[].name string
+  - nodePools[].nodes number
+  - nodePools[].pods number
+  - nodePools[].reason string
+  - nodePools[].weight number
+  - notes[] string
+  - pendingPods number
+  - priceSource string
+  - withoutVeneer.allocationStrategy string
+  - withoutVeneer.candidates[].capacityType string
+  - withoutVeneer.candidates[].estimated boolean
+  - withoutVeneer.candidates[].instanceType string
+  - withoutVeneer.candidates[].listPrice number
+  - withoutVeneer.candidates[].price number
+  - withoutVeneer.capacityType string

@@ -1,0 +1,66 @@
+# Recorded from a8671e3 by tests/promises/record.py.
+- veneer_commitment_end_timestamp_seconds gauge
+- veneer_commitment_unused_dollars_per_hour gauge
+- veneer_commitment_unused_dollars_per_hour{kind,scope}
+- veneer_config_overlays_disabled gauge
+- veneer_config_overlays_disabled{}
+- veneer_config_utilization_threshold_percent gauge
+- veneer_config_utilization_threshold_percent{}
+- veneer_cover_pool_cpu gauge
+- veneer_cover_pool_limit_cpu gauge
+- veneer_cover_pool_requested_cpu gauge
+- veneer_cover_pool_state gauge
+- veneer_decision counter
+- veneer_decision_total{capacity_type,reason,should_exist}
+- veneer_guardrail_violations gauge
+- veneer_guardrail_violations{nodepool,rule}
+- veneer_info gauge
+- veneer_info{disabled_mode,version}
+- veneer_leader gauge
+- veneer_leader{}
+- veneer_lumina_data_available gauge
+- veneer_lumina_data_available{}
+- veneer_lumina_data_freshness_seconds gauge
+- veneer_lumina_data_freshness_seconds{}
+- veneer_overlay_count gauge
+- veneer_overlay_count{capacity_type}
+- veneer_overlay_operation_errors counter
+- veneer_overlay_operations counter
+- veneer_overlay_operations_total{capacity_type,operation}
+- veneer_overlay_settled gauge
+- veneer_overlays_rejected gauge
+- veneer_overlays_rejected{}
+- veneer_overlays_unevaluated gauge
+- veneer_overlays_unevaluated{}
+- veneer_paused_until_timestamp_seconds gauge
+- veneer_paused_until_timestamp_seconds{}
+- veneer_prometheus_query_duration_seconds histogram
+- veneer_prometheus_query_duration_seconds_bucket{le,query_type}
+- veneer_prometheus_query_duration_seconds_count{query_type}
+- veneer_prometheus_query_duration_seconds_sum{query_type}
+- veneer_prometheus_query_errors counter
+- veneer_prometheus_query_errors_total{query_type}
+- veneer_prometheus_query_result_count gauge
+- veneer_prometheus_query_result_count{query_type}
+- veneer_reconciliation counter
+- veneer_reconciliation_duration_seconds histogram
+- veneer_reconciliation_duration_seconds_bucket{le}
+- veneer_reconciliation_duration_seconds_count{}
+- veneer_reconciliation_duration_seconds_sum{}
+- veneer_reconciliation_total{result}
+- veneer_reserved_instance_adjusted_spare gauge
+- veneer_reserved_instance_adjusted_spare{instance_family,region}
+- veneer_reserved_instance_count gauge
+- veneer_reserved_instance_count{instance_type,region}
+- veneer_reserved_instance_data_available gauge
+- veneer_reserved_instance_data_available{}
+- veneer_reserved_instance_spare gauge
+- veneer_reserved_instance_spare{instance_family,region}
+- veneer_savings_plan_adjusted_remaining_capacity_dollars gauge
+- veneer_savings_plan_adjusted_remaining_capacity_dollars{instance_family,region,type}
+- veneer_savings_plan_adjusted_utilization_percent gauge
+- veneer_savings_plan_adjusted_utilization_percent{instance_family,region,type}
+- veneer_savings_plan_remaining_capacity_dollars gauge
+- veneer_savings_plan_remaining_capacity_dollars{instance_family,region,type}
+- veneer_savings_plan_utilization_percent gauge
+- veneer_savings_plan_utilization_percent{instance_family,region,type}

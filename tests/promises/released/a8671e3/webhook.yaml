@@ -1,0 +1,30 @@
+# Recorded from a8671e3 by tests/promises/record.py.
+- /healthz 200
+- /readyz 200
+- /mutate apiVersion admission.k8s.io/v1
+- /mutate kind AdmissionReview
+- /mutate response.uid 1
+- /mutate response.allowed True
+- /mutate response.patchType JSONPatch
+- /mutate response.patch
+- /mutate response.warnings[]
+- /mutate response.auditAnnotations.fixed nitro,min-size
+- /validate apiVersion admission.k8s.io/v1
+- /validate kind AdmissionReview
+- /validate response.uid 1
+- /validate response.allowed False
+- /validate response.status.code 403
+- /validate response.status.reason Forbidden
+- /validate response.status.message
+- veneer_admission_duration_seconds histogram
+- veneer_admission_duration_seconds_bucket{hook,le}
+- veneer_admission_duration_seconds_count{hook}
+- veneer_admission_duration_seconds_sum{hook}
+- veneer_admission_errors counter
+- veneer_admission_errors_total{code}
+- veneer_admission_findings counter
+- veneer_admission_findings_total{rule,severity}
+- veneer_admission_requests counter
+- veneer_admission_requests_total{hook,verdict}
+- veneer_certificate_expiry_timestamp_seconds gauge
+- veneer_certificate_expiry_timestamp_seconds{}
