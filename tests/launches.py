@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from tests.builders import catalog, settings
 from veneer.cli.explain import explain as command
 from veneer.karpenter.overlay import parse_overlay
-from veneer.karpenter.prices import Price, PriceList, estimate_prices
+from veneer.karpenter.pricing import Price, PriceList, estimate_prices
 from veneer.scheduling.launch import Model
 from veneer.scheduling.provisioning import parse_pool_spec
 from veneer.scheduling.workload import parse_workload

@@ -10,9 +10,9 @@ from statistics import median
 
 from dev.bench.report import Row
 from veneer.files.catalog import load_catalog
-from veneer.karpenter.prices import estimate
+from veneer.karpenter.pricing import estimate
 from veneer.savings.commitments.billing import Commitment, Demand, Product, bill
-from veneer.savings.commitments.sizes import LINUX
+from veneer.savings.commitments.flexibility import LINUX
 from veneer.savings.commitments.usage import COMPUTE, Scope, family_plan, reservation
 
 INSTANCES, COMMITMENTS = 50_000, 500

@@ -1,1 +1,1 @@
-"""The `veneer` command: one file per subcommand."""
+"""The `veneer` command: a file or a folder for each subcommand. It parses flags and prints."""

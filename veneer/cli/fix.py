@@ -9,16 +9,16 @@ from veneer.cli.judging import Judge, Judgement, exclude_option
 from veneer.cli.options import cluster_options, config_option
 from veneer.cli.stored import look_up, report
 from veneer.cli.verdicts import Judged, finish, is_fatal
-from veneer.files.diff import unified_diff
-from veneer.files.found import Found
-from veneer.files.manifests import no_nodepool
-from veneer.files.replace import write_atomically
-from veneer.files.rewrite import with_fixes
 from veneer.files.source import STDIN, STDIN_NAME, Source, SourceError
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.fields import SchemaError
 from veneer.karpenter.nodepool import REQUIREMENTS_PATH, parse_nodepool
 from veneer.karpenter.requirements import Requirement
+from veneer.repository.found import Found
+from veneer.repository.manifests import no_nodepool
+from veneer.repository.replace import write_atomically
+from veneer.repository.rewrite import with_fixes
+from veneer.repository.unified_diff import unified_diff
 from veneer.text import count, printable, quote
 
 

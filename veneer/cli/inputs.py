@@ -11,7 +11,6 @@ from veneer.config import Config
 from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
 from veneer.files.documents import Document
-from veneer.files.manifests import nodepools_in, of_kind, parsed, read_manifests
 from veneer.files.scrape import Scrape, read_scrape
 from veneer.files.settings import load_config
 from veneer.karpenter.catalog import Catalog
@@ -24,6 +23,7 @@ from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding
 from veneer.policy.known import Known
 from veneer.preferences.cover import COVER_CPU
+from veneer.repository.manifests import nodepools_in, of_kind, parsed, read_manifests
 from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan

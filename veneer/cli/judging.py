@@ -16,14 +16,14 @@ from veneer.cli.verdicts import Judged, judge
 from veneer.config import Config
 from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
-from veneer.files.found import Found
-from veneer.files.repository import survey
 from veneer.files.source import Source, SourceError
 from veneer.karpenter import nodeclass
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, warning
 from veneer.policy.known import Known
 from veneer.policy.rules import name as name_rule
+from veneer.repository.found import Found
+from veneer.repository.survey import survey
 from veneer.text import count
 
 exclude_option = click.option(

@@ -7,14 +7,14 @@ import click
 
 from veneer.errors import InputError
 from veneer.files.documents import Document
-from veneer.files.found import Found
-from veneer.files.manifests import is_nodepool, read_objects
 from veneer.files.source import Source, SourceError
 from veneer.karpenter.fields import Json, SchemaError
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, Verdict
 from veneer.policy.known import NOTHING, Known
+from veneer.repository.found import Found
+from veneer.repository.manifests import is_nodepool, read_objects
 from veneer.scheduling.running import RunningNode
 from veneer.text import count, printable, quote
 

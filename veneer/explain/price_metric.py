@@ -9,7 +9,7 @@ from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import CAPACITY_TYPES, OTHER_CLOUD, RESERVED, TYPE
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.prices import Price, estimate_prices
+from veneer.karpenter.pricing import Price, estimate_prices
 from veneer.karpenter.typeset import TypeSet, union
 from veneer.scheduling.repricing import Repricing, accepted
 

@@ -1,1 +1,1 @@
-"""Files that users hand us, turned into typed values."""
+"""Bytes into values: YAML, settings, prices and scrapes."""

@@ -9,8 +9,8 @@ import yaml
 from yaml.constructor import ConstructorError, SafeConstructor
 from yaml.reader import ReaderError
 
-from veneer.files.limits import TOO_DEEP, inspect
 from veneer.files.source import Source, SourceError
+from veneer.files.yaml_limits import TOO_DEEP, inspect
 
 _TAG = "tag:yaml.org,2002:"
 _STRING = _TAG + "str"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import NODEPOOL, OS, OTHER_CLOUD, RESERVED
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.prices import PriceList
+from veneer.karpenter.pricing import PriceList
 from veneer.karpenter.quantities import NODES, ONE, PODS, STORAGE, Resources, format_amount
 from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement, allowed, capacity_types, label_requirement, satisfiable

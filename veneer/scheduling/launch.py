@@ -6,7 +6,7 @@ from typing import NamedTuple
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.labels import TYPE
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.prices import PriceList
+from veneer.karpenter.pricing import PriceList
 from veneer.karpenter.requirements import Requirement
 from veneer.scheduling.fit import Fit
 from veneer.scheduling.packing import Node, Packing

@@ -9,7 +9,7 @@ from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.labels import ZONE
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Coverage, Overlay
-from veneer.karpenter.prices import ANY_ZONE, Price, PriceList
+from veneer.karpenter.pricing import ANY_ZONE, Price, PriceList
 from veneer.karpenter.requirements import Requirement, capacity_types
 from veneer.karpenter.typeset import TypeSet, positions
 

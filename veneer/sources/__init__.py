@@ -7,9 +7,9 @@ from typing import Protocol
 from veneer.config import Config
 from veneer.diagnosis import Result
 from veneer.errors import InputError
-from veneer.karpenter.prices import Price
+from veneer.karpenter.pricing import Price
+from veneer.savings.accounting.idle import History
 from veneer.savings.commitments.usage import INSTANCES, PLANS, RESERVATIONS, Usage
-from veneer.savings.money import History
 
 # Called after each query with its `query_type`, its duration, and its count of results or None if it failed.
 Observer = Callable[[str, float, int | None], None]
@@ -49,7 +49,9 @@ def history(config: Config, seconds: float, now: float) -> History:
 def prices(config: Config) -> list[Price]:
     """What Linux instances cost in the region now, if the source has a price list."""
     return (
-        import_module(f"{__name__}.aws.prices").current(config) if config.commitments.source == "aws" else []
+        import_module(f"{__name__}.aws.price_list").current(config)
+        if config.commitments.source == "aws"
+        else []
     )
 
 

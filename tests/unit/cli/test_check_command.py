@@ -11,7 +11,7 @@ from tests.builders import GUARDRAILS, pool
 from tests.judging import as_yaml, run
 from tests.repositories import in_a_scratch_folder, line_with  # noqa: F401
 from veneer.cli import progress
-from veneer.cli.sarif import RULES
+from veneer.cli.check.sarif import RULES
 from veneer.policy import rules
 
 VENEER = Path(sys.executable).with_name("veneer")

@@ -3,7 +3,7 @@ import yaml
 
 from tests.builders import pool
 from veneer.cli.impact import impact
-from veneer.cli.impact_report import Report, as_markdown
+from veneer.cli.impact.report import Report, as_markdown
 from veneer.errors import InputError
 from veneer.scheduling.blockers import Blocker
 from veneer.scheduling.impact import PoolImpact, Replaced

@@ -13,7 +13,7 @@ from tests.builders import nodeclaim, pool
 from tests.judging import as_yaml, run
 from tests.launches import explained
 from veneer.errors import InputError
-from veneer.files.prices import read_prices
+from veneer.files.price_csv import read_prices
 
 DAY = 86400
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from veneer.files.prices import read_prices
+from veneer.files.price_csv import read_prices
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = re.compile(r"```console\n\$ ((?:.*\\\n)*.*)\n((?s:.*?))```")

@@ -4,7 +4,7 @@ from tests.builders import catalog, overlay, pool
 from veneer.explain.price_metric import list_prices
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import Status, parse_overlay
-from veneer.karpenter.prices import estimate
+from veneer.karpenter.pricing import estimate
 
 
 def recovered(value, *overlays, kind="on-demand", status=None):

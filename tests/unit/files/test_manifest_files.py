@@ -7,8 +7,8 @@ import yaml
 from tests.builders import GUARDRAILS, pool
 from tests.judging import annotated, as_yaml
 from veneer.errors import InputError
-from veneer.files import limits, source
-from veneer.files.manifests import nodepools_in, read_manifests
+from veneer.files import source, yaml_limits
+from veneer.repository.manifests import nodepools_in, read_manifests
 
 POOL = annotated(pool("a", *GUARDRAILS), {"note": "caf\u00e9 \U0001f680"})
 TEXT = yaml.safe_dump(POOL, sort_keys=False, allow_unicode=True)
@@ -124,7 +124,7 @@ def test_nesting_up_to_the_limit_is_read(read):
 
 @pytest.mark.parametrize(
     ("module", "limit", "says"),
-    [(source, "MAX_BYTES", "larger than the limit"), (limits, "MAX_VALUES", "more values")],
+    [(source, "MAX_BYTES", "larger than the limit"), (yaml_limits, "MAX_VALUES", "more values")],
 )
 def test_size_limits(read, monkeypatch, module, limit, says):
     monkeypatch.setattr(module, limit, 20)

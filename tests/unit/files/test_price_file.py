@@ -1,8 +1,8 @@
 import pytest
 
 from veneer.errors import InputError
-from veneer.files.prices import read_prices
-from veneer.karpenter.prices import Price
+from veneer.files.price_csv import read_prices
+from veneer.karpenter.pricing import Price
 
 HEADER = "instance_type,capacity_type,price\n"
 CLEAN = HEADER + "m5.large,on-demand,0.096\nm5.8xlarge,spot,1.536\n"

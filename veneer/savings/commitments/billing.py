@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from veneer.karpenter.instance_type import family_of
-from veneer.savings.commitments.sizes import LINUX, SHARED, exchangeable, units
+from veneer.savings.commitments.flexibility import LINUX, SHARED, exchangeable, units
 from veneer.savings.commitments.usage import Kind, Scope
 
 NOTHING = 1e-9

@@ -5,7 +5,7 @@ from statistics import median
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.instance_type import InstanceType, family_of, size_rank
-from veneer.karpenter.prices import closer_estimate
+from veneer.karpenter.pricing import closer_estimate
 from veneer.savings.commitments.usage import Usage
 
 PLAN_SHARE_OF_LIST = 0.72  # as Lumina assumes where it has no better rate

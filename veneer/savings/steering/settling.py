@@ -14,7 +14,7 @@ from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND, SPOT, TYPE
 from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.karpenter.nodepool import NodePool
-from veneer.karpenter.prices import SPOT_SHARE, estimate
+from veneer.karpenter.pricing import SPOT_SHARE, estimate
 from veneer.karpenter.requirements import capacity_types
 from veneer.savings.commitments.draw import PLAN_SHARE_OF_LIST, known_or_twin
 from veneer.savings.commitments.usage import Kind, Target

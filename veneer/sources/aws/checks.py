@@ -12,7 +12,7 @@ from veneer.sources.aws import calls
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.api import Api, AwsError
 from veneer.sources.aws.calls import Call
-from veneer.sources.aws.prices import price_list_region
+from veneer.sources.aws.price_list import price_list_region
 from veneer.text import count
 
 _NO_PLAN = "00000000-0000-0000-0000-000000000000"  # IAM answers before the plan is looked for

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from veneer.config import Config
 from veneer.errors import InputError
-from veneer.savings.money import History
+from veneer.savings.accounting.idle import History
 from veneer.sources.aws import inventory
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.explorer import DAY, Explorer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.fields import Json
 from veneer.savings.commitments.billing import Commitment, Demand, Product
-from veneer.savings.commitments.sizes import SHARED
+from veneer.savings.commitments.flexibility import SHARED
 from veneer.savings.commitments.usage import COMPUTE, REGIONAL, Scope, family_plan, reservation
 from veneer.sources.aws import calls, platforms
 from veneer.sources.aws.api import Api, where

@@ -2,7 +2,7 @@
 
 import re
 
-from veneer.savings.commitments.sizes import LINUX
+from veneer.savings.commitments.flexibility import LINUX
 
 PLAIN = "RunInstances"
 # With one's own licence, Windows and RHEL are billed as Linux.

@@ -8,7 +8,7 @@ from functools import cache
 from veneer.karpenter.fields import Json
 from veneer.karpenter.instance_type import family_of
 from veneer.savings.commitments.billing import Commitment, Product
-from veneer.savings.commitments.sizes import SHARED
+from veneer.savings.commitments.flexibility import SHARED
 from veneer.savings.commitments.usage import Kind
 from veneer.sources.aws import calls, platforms
 from veneer.sources.aws.api import Api

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from veneer.config import Config
 from veneer.karpenter.labels import ON_DEMAND
-from veneer.karpenter.prices import Price
+from veneer.karpenter.pricing import Price
 from veneer.savings.commitments.billing import Bill, Commitment, Demand, Product, bill, summed
-from veneer.savings.commitments.sizes import LINUX, SHARED
+from veneer.savings.commitments.flexibility import LINUX, SHARED
 from veneer.savings.commitments.usage import (
     COMPUTE,
     PAID_BY,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from veneer.config import Config
 from veneer.diagnosis import Result
-from veneer.karpenter.prices import Price
+from veneer.karpenter.pricing import Price
 from veneer.savings.commitments.usage import COMPUTE, INSTANCES, PLANS, RESERVATIONS, Kind, Target, Usage
 from veneer.sources import Observer, stale_after
-from veneer.sources.aws import checks, inventory, prices
+from veneer.sources.aws import checks, inventory, price_list
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.api import Api, AwsError
 from veneer.sources.aws.cache import Cache, side_by_side
@@ -51,8 +51,8 @@ class AwsSource:
             lambda place: inventory.fleet(*place), lambda *_: period[INSTANCES]
         )
         self._prices = (
-            Cache(prices.on_demand, lambda *_: DAY, _PRICES_RETRY),
-            Cache(prices.spot, lambda *_: 3600, _PRICES_RETRY),
+            Cache(price_list.on_demand, lambda *_: DAY, _PRICES_RETRY),
+            Cache(price_list.spot, lambda *_: 3600, _PRICES_RETRY),
         )
         self._rates: dict[str, Rates] = {}
         self._explorer = Explorer()

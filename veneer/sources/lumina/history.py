@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from veneer.clients.prometheus import PrometheusClient
 from veneer.config import Config
-from veneer.savings.money import History
+from veneer.savings.accounting.idle import History
 from veneer.sources.lumina.series import REMAINING
 
 _POINTS = 60

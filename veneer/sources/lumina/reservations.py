@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from veneer.config import Config
 from veneer.savings.commitments.billing import Commitment, Demand, Product, bill
-from veneer.savings.commitments.sizes import units
+from veneer.savings.commitments.flexibility import units
 from veneer.savings.commitments.usage import (
     BY_RESERVATION,
     REGIONAL,

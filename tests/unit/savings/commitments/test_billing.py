@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.builders import catalog
 from veneer.savings.commitments.billing import Commitment, Demand, Product, bill, summed
-from veneer.savings.commitments.sizes import LINUX, SHARED, units
+from veneer.savings.commitments.flexibility import LINUX, SHARED, units
 from veneer.savings.commitments.usage import COMPUTE, Kind, Scope, family_plan, reservation
 
 R5, M5 = Product("r5.4xlarge"), Product("m5.24xlarge", platform="Windows", tenancy="dedicated")

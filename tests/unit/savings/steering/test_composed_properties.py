@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.builders import catalog, config, pool
 from veneer.karpenter.nodepool import parse_nodepool
-from veneer.karpenter.prices import PriceList, estimate_prices
+from veneer.karpenter.pricing import PriceList, estimate_prices
 from veneer.savings.commitments.usage import (
     COMPUTE,
     REGIONAL,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from veneer.files.documents import Document, child, read_documents
-from veneer.files.placeholders import DECISIVE
 from veneer.files.source import Source, SourceError
+from veneer.repository.placeholders import DECISIVE
 
 # Go, Jinja, Terraform and the shell.
 _EXPRESSION = re.compile(

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from statistics import fmean
 
-from veneer.savings.money import History
+from veneer.savings.accounting.idle import History
 from veneer.times import format_timestamp
 
 _WIDTH, _HEIGHT = 60, 6

@@ -1,10 +1,10 @@
-"""What `status` finds, as data. `status_tables` shows the same to people."""
+"""What `status` finds, as data. `tables` shows the same to people."""
 
 import math
 from collections.abc import Iterator
 
-from veneer.cli import status_tables
 from veneer.cli.inputs import Inputs
+from veneer.cli.status import tables
 from veneer.clients.kubernetes import Cluster
 from veneer.doctor.cover import use_of_covers
 from veneer.explain.effect import Effects
@@ -76,7 +76,7 @@ class Status:
         return self._data
 
     def show(self) -> None:
-        status_tables.show(self._data)
+        tables.show(self._data)
 
 
 _COUNTED = {

@@ -8,11 +8,11 @@ from pathlib import Path
 import yaml
 
 from veneer.files.documents import Document
-from veneer.files.found import COMPANIONS, Found, is_whole
-from veneer.files.manifests import POOL_MENTION, claims_to_be_a_pool, objects_of
 from veneer.files.source import Place, Source, SourceError
-from veneer.files.templates import Directive, deciding, read_template
-from veneer.files.walk import MANIFEST_SUFFIXES
+from veneer.repository.found import COMPANIONS, Found, is_whole
+from veneer.repository.manifests import POOL_MENTION, claims_to_be_a_pool, objects_of
+from veneer.repository.templates import Directive, deciding, read_template
+from veneer.repository.walk import MANIFEST_SUFFIXES
 
 SCRIPT_SUFFIXES = (".tf", ".tofu", ".tfvars", ".hcl", ".sh", ".bash", ".zsh")
 TEMPLATE_SUFFIXES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".envsubst")

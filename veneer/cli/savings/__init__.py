@@ -10,13 +10,13 @@ from veneer import sources
 from veneer.cli.inputs import connect, gather, metrics_option, settings
 from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.cli.progress import Progress
-from veneer.cli.savings_report import Report
+from veneer.cli.savings.report import Report
 from veneer.config import Config
 from veneer.errors import InputError, UnavailableError
 from veneer.files.scrape import Scrape
+from veneer.savings.accounting.idle import statement
+from veneer.savings.accounting.recovery import recoverable
 from veneer.savings.commitments.usage import Usage
-from veneer.savings.money import statement
-from veneer.savings.recovery import recoverable
 from veneer.savings.steering.situation import Situation
 from veneer.sources.lumina.scrape import has_series, usage_in
 from veneer.text import printable, quote

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from veneer.files.documents import read_documents
-from veneer.files.embedded import Item
-from veneer.files.found import COMPANIONS, Found, Patch, at
-from veneer.files.kustomization import FILE_NAMES, Tree, kustomization_in, read_tree
-from veneer.files.manifests import read_objects
-from veneer.files.rendering import (
+from veneer.files.source import Source, SourceError, read_source
+from veneer.repository.embedded import Item
+from veneer.repository.found import COMPANIONS, Found, Patch, at
+from veneer.repository.kustomization import FILE_NAMES, Tree, kustomization_in, read_tree
+from veneer.repository.manifests import read_objects
+from veneer.repository.rendering import (
     Files,
     Rendered,
     RenderError,
@@ -22,8 +23,7 @@ from veneer.files.rendering import (
     traced,
     with_pools,
 )
-from veneer.files.source import Source, SourceError, read_source
-from veneer.files.walk import Entry, folders_above, real
+from veneer.repository.walk import Entry, folders_above, real
 from veneer.scheduling.pdbs import REPLICATED_KINDS
 from veneer.text import clip
 

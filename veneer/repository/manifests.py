@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from veneer.errors import InputError
 from veneer.files.documents import Document, child, read_documents, unrendered
-from veneer.files.placeholders import PLACEHOLDER, placeholders_in
 from veneer.files.source import STDIN, Source, SourceError, read_source
-from veneer.files.walk import MANIFEST_SUFFIXES, walk
 from veneer.karpenter import nodepool
 from veneer.karpenter.fields import Json, SchemaError
+from veneer.repository.placeholders import PLACEHOLDER, placeholders_in
+from veneer.repository.walk import MANIFEST_SUFFIXES, walk
 from veneer.text import quote
 
 T = TypeVar("T")

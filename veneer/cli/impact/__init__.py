@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 import click
 
-from veneer.cli import impact_report
-from veneer.cli.impact_inputs import Reader, read_change
-from veneer.cli.impact_report import Report
+from veneer.cli.impact.change import Reader, read_change
+from veneer.cli.impact.report import Report, as_json, as_markdown, print_text
 from veneer.cli.options import cluster_options, output_option
 from veneer.cli.progress import Progress
 from veneer.clients.kubernetes import Cluster
@@ -48,11 +47,11 @@ def impact(
         verdict = f"{count(replaced, 'node')} of {report.nodes:,} is past --max-replaced {limit}."
         report = report._replace(notes=[verdict, *report.notes])
     if output == "json":
-        click.echo(json.dumps(impact_report.as_json(report), indent=2))
+        click.echo(json.dumps(as_json(report), indent=2))
     elif output == "markdown":
-        click.echo(impact_report.as_markdown(report))
+        click.echo(as_markdown(report))
     else:
-        impact_report.print_text(report)
+        print_text(report)
     sys.exit(1 if exceeded else 0)
 
 

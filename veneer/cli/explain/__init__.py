@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import click
 
-from veneer.cli import explain_report
-from veneer.cli.explain_inputs import pool_specs, workloads_in
-from veneer.cli.explain_prices import price_list
+from veneer.cli.explain import report
+from veneer.cli.explain.price_sources import price_list
+from veneer.cli.explain.workloads import pool_specs, workloads_in
 from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option, settings
 from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.errors import InputError
 from veneer.explain import explanation, notes
-from veneer.files.manifests import no_nodepool
 from veneer.karpenter.quantities import CPU, MEMORY, typed_cpu, typed_memory
+from veneer.repository.manifests import no_nodepool
 from veneer.savings.commitments.usage import Kind
 from veneer.savings.steering.records import is_record
 from veneer.scheduling.launch import Model
@@ -103,9 +103,9 @@ def explain(
     found = explanation.explain(Model(specs, inputs.catalog, offered, daemons), workloads, overlays)
     said = [*notes.notes(found), *dict.fromkeys(remarks), *notes.caveats(found)]
     if output == "json":
-        click.echo(json.dumps(explain_report.as_json(found, source, said), indent=2))
+        click.echo(json.dumps(report.as_json(found, source, said), indent=2))
     else:
-        explain_report.print_text(found, said)
+        report.print_text(found, said)
     sys.exit(0 if found.first and not found.first.launch.unmet_min_values else 1)
 
 

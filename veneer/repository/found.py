@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from veneer.files.documents import Document, steps
-from veneer.files.manifests import claims_to_be_a_pool, wrong_version
-from veneer.files.placeholders import decides, placeholders_in, settled
 from veneer.files.source import Place, Source, SourceError
 from veneer.karpenter import nodeclass
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import REQUIREMENTS_PATH
+from veneer.repository.manifests import claims_to_be_a_pool, wrong_version
+from veneer.repository.placeholders import decides, placeholders_in, settled
 from veneer.scheduling import pdbs
 from veneer.text import quote
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from veneer.files.embedded import Item
-from veneer.files.found import Found
-from veneer.files.rendering import (
+from veneer.files.source import Place, SourceError
+from veneer.repository.embedded import Item
+from veneer.repository.found import Found
+from veneer.repository.rendering import (
     Files,
     Rendered,
     RenderError,
@@ -16,8 +17,7 @@ from veneer.files.rendering import (
     traced,
     with_pools,
 )
-from veneer.files.source import Place, SourceError
-from veneer.files.walk import Entry, folders_above, real, walk
+from veneer.repository.walk import Entry, folders_above, real, walk
 
 _VALUES = re.compile(r"(.+[-_.])?values([-_.].+)?\.ya?ml")
 _SOURCE = re.compile(r"^# Source: [^/\n]*/(.*)$", re.MULTILINE)

@@ -8,8 +8,8 @@ from veneer.config import Config
 from veneer.errors import UnavailableError
 from veneer.karpenter.fields import Json
 from veneer.karpenter.labels import ON_DEMAND, SPOT
-from veneer.karpenter.prices import ANY_ZONE, Price
-from veneer.savings.commitments.sizes import LINUX
+from veneer.karpenter.pricing import ANY_ZONE, Price
+from veneer.savings.commitments.flexibility import LINUX
 from veneer.sources.aws import calls
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.api import Api

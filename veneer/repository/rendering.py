@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from veneer.files.documents import Document
-from veneer.files.embedded import Item
-from veneer.files.found import COMPANIONS, Found, at
-from veneer.files.manifests import POOL_MENTION, claims_to_be_a_pool, read_objects
 from veneer.files.source import Place, Source, SourceError, mentions, read_source
+from veneer.repository.embedded import Item
+from veneer.repository.found import COMPANIONS, Found, at
+from veneer.repository.manifests import POOL_MENTION, claims_to_be_a_pool, read_objects
 from veneer.text import clip, either
 
 TIMEOUT = 120  # seconds

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from veneer.files.embedded import ANY_MENTION, SCRIPT_SUFFIXES, TEMPLATE_SUFFIXES, Item, objects_in
-from veneer.files.found import Found
-from veneer.files.helm import charts
-from veneer.files.kustomize import kustomized
-from veneer.files.manifests import POOL_MENTION
-from veneer.files.rendering import Files, Rendered, first_mention, with_pools
 from veneer.files.source import STDIN, Source, SourceError, mentions, read_source
-from veneer.files.walk import MANIFEST_SUFFIXES, Entry, excluded, real, walk
+from veneer.repository.embedded import ANY_MENTION, SCRIPT_SUFFIXES, TEMPLATE_SUFFIXES, Item, objects_in
+from veneer.repository.found import Found
+from veneer.repository.helm import charts
+from veneer.repository.kustomize import kustomized
+from veneer.repository.manifests import POOL_MENTION
+from veneer.repository.rendering import Files, Rendered, first_mention, with_pools
+from veneer.repository.walk import MANIFEST_SUFFIXES, Entry, excluded, real, walk
 
 _READ = (*MANIFEST_SUFFIXES, *SCRIPT_SUFFIXES, *TEMPLATE_SUFFIXES)
 # The input of a chart or a module that makes pools.

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import click
 
 from veneer.cli.render import Cell, console, print_table, styled
-from veneer.cli.savings_chart import chart
+from veneer.cli.savings.bars import chart
 from veneer.karpenter.fields import Json
+from veneer.savings.accounting.idle import HOURS_A_MONTH, History, Row, Statement
+from veneer.savings.accounting.recovery import Recovery
 from veneer.savings.commitments.usage import Kind, Usage
-from veneer.savings.money import HOURS_A_MONTH, History, Row, Statement
-from veneer.savings.recovery import Recovery
 from veneer.text import count, printable, some
 from veneer.times import format_timestamp
 

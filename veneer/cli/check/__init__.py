@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 import click
 
+from veneer.cli.check.sarif import sarif
 from veneer.cli.judging import Judge, Judgement, exclude_option
 from veneer.cli.options import cluster_options, config_option, output_option
-from veneer.cli.sarif import sarif
 from veneer.cli.stored import look_up, report
 from veneer.cli.verdicts import Judged, finish, is_fatal
-from veneer.files.manifests import no_nodepool
 from veneer.files.source import STDIN, SourceError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
+from veneer.repository.manifests import no_nodepool
 from veneer.text import count
 
 _SEVERITIES = ("error", "fix", "warning")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from veneer.karpenter import labels
 from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.nodepool import NodePool
-from veneer.karpenter.prices import SPOT_SHARE, estimate
+from veneer.karpenter.pricing import SPOT_SHARE, estimate
 from veneer.karpenter.requirements import capacity_types
 from veneer.preferences.cover import COVER_CPU, obstacle
 from veneer.savings.commitments.draw import known_or_twin

@@ -9,7 +9,7 @@ from typing import Any
 
 from veneer.files.documents import read_documents
 from veneer.files.source import Source, SourceError, read_source
-from veneer.files.walk import real
+from veneer.repository.walk import real
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # Kustomize ignores the case of its fields.

@@ -9,9 +9,9 @@ import yaml
 
 from veneer.errors import InputError
 from veneer.files.documents import Document, child, read_documents
-from veneer.files.replace import write_atomically as write_atomically  # released under this name
 from veneer.files.source import Source
 from veneer.karpenter.requirements import Requirement
+from veneer.repository.replace import write_atomically as write_atomically  # released under this name
 
 Fix = tuple[Document, Sequence[Requirement]]
 

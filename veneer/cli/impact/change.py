@@ -16,9 +16,9 @@ from veneer.clients.kubernetes import (
 )
 from veneer.errors import InputError
 from veneer.files.documents import Document
-from veneer.files.manifests import nodepools_in, of_kind, parsed, read_manifests
 from veneer.karpenter.fields import Json, SchemaError, field
 from veneer.karpenter.unreadable import Unreadable, read_all
+from veneer.repository.manifests import nodepools_in, of_kind, parsed, read_manifests
 from veneer.scheduling.blockers import Tenants
 from veneer.scheduling.impact import Change, Pool, parse_pool
 from veneer.scheduling.pdbs import parse_pdb

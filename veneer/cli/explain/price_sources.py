@@ -6,9 +6,9 @@ from veneer.config import Config
 from veneer.errors import UnavailableError
 from veneer.explain import price_metric
 from veneer.explain.wording import ESTIMATE_MARK
-from veneer.files.prices import read_prices
+from veneer.files.price_csv import read_prices
 from veneer.karpenter.labels import RESERVED
-from veneer.karpenter.prices import Price, PriceList, estimate_prices
+from veneer.karpenter.pricing import Price, PriceList, estimate_prices
 from veneer.karpenter.requirements import capacity_types
 from veneer.sources import offerings
 from veneer.text import count, some

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from veneer import moved
 from veneer.cli.inputs import Inputs
 from veneer.files.documents import Document
-from veneer.files.manifests import nodepools_in, of_kind, parsed
 from veneer.karpenter.fields import Json
 from veneer.karpenter.labels import EC2
 from veneer.karpenter.nodeclass import NodeClass, parse_node_class
 from veneer.karpenter.unreadable import read_all
+from veneer.repository.manifests import nodepools_in, of_kind, parsed
 from veneer.scheduling.provisioning import PoolSpec, parse_pool_spec
 from veneer.scheduling.waiting import (
     LimitRange,
@@ -28,7 +27,6 @@ from veneer.text import count, did_you_mean, quote, some
 if TYPE_CHECKING:
     from veneer.clients.kubernetes import Cluster
 
-__getattr__ = moved.names_of(__name__)
 
 T = TypeVar("T")
 _STORED = {

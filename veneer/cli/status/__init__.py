@@ -7,7 +7,7 @@ import click
 from veneer.cli.contexts import fleet_options, report_on
 from veneer.cli.inputs import gather, metrics_option, require_commitments, settings
 from veneer.cli.options import config_option
-from veneer.cli.status_report import Status, lagging
+from veneer.cli.status.report import Status, lagging
 from veneer.clients.kubernetes import Cluster
 
 _SECOND_LOOK = 2.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from veneer.errors import InputError
 from veneer.files.source import Source, read_source
 from veneer.karpenter.labels import CAPACITY_TYPES, RESERVED
-from veneer.karpenter.prices import Price
+from veneer.karpenter.pricing import Price
 from veneer.text import either, quote
 
 _DELIMITERS = ",;\t|"

@@ -1,0 +1,1 @@
+"""Finding, rendering and rewriting the manifests in a repository."""

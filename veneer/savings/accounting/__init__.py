@@ -1,0 +1,1 @@
+"""What is idle, recoverable and saved, and what to buy."""
