@@ -94,7 +94,11 @@ def test_every_setting_keeps_its_default(preset, recorded):
 def test_a_file_with_every_setting_opens_whole(preset, tmp_path, recorded):
     released = recorded("settings")[preset]
     # The record has bare numbers where a file has units.
-    text = re.sub(r'((?:Interval|timeout|Grace|Duration)": )([0-9.]+)', r'\1"\2s"', json.dumps(released))
+    text = re.sub(
+        r'((?:Interval|timeout|Grace|Duration|Plans|[iI]nstances)": )([0-9.]+)',
+        r'\1"\2s"',
+        json.dumps(released),
+    )
     (path := tmp_path / "config.yaml").write_text(re.sub(r'(Adjustment": "-[0-9]+)', r"\1%", text))
     loaded = load_config(str(path)).model_dump(mode="json", by_alias=True, warnings=False)
     assert lost(list(leaves(released)), leaves(loaded)) == []
