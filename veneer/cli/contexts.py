@@ -2,9 +2,12 @@
 
 import json
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Generic, Protocol, TypeVar
 
 import click
 
@@ -13,9 +16,12 @@ from veneer.cli.render import Cell, print_table, styled
 from veneer.clients.kubernetes import Cluster, context_names
 from veneer.errors import VeneerError
 from veneer.karpenter.fields import Json
+from veneer.times import format_duration, parse_duration
 
 F = TypeVar("F", bound=Callable[..., object])
+T = TypeVar("T")
 _SIDE_BY_SIDE = 16
+_DEADLINE = 60  # seconds
 
 
 class Report(Protocol):
@@ -30,12 +36,77 @@ class Report(Protocol):
     def show(self) -> None: ...
 
 
-def fleet_options(command: F) -> F:
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    """What came of one context: a value, or a line that says why there is none."""
+
+    context: str
+    value: T | None = None
+    error: str = ""
+
+
+def context_options(command: F) -> F:
+    """The command receives `kubeconfig`, `contexts` and `all_contexts`. `across` finds --timeout itself."""
     several = click.option(
         "--context", "contexts", metavar="NAME", multiple=True, help="Repeat it for several."
     )
     every = click.option("--all-contexts", is_flag=True, help="Every context of the kubeconfig.")
-    return kubeconfig_option(several(every(output_option("table", "json")(command))))
+    timeout = click.option(
+        "--timeout",
+        metavar="DURATION",
+        default=f"{_DEADLINE}s",
+        show_default=True,
+        expose_value=False,
+        callback=_keep_deadline,
+        help="How long each of several contexts may take.",
+    )
+    return kubeconfig_option(several(every(timeout(command))))
+
+
+def fleet_options(command: F) -> F:
+    return context_options(output_option("table", "json")(command))
+
+
+def _keep_deadline(context: click.Context, _: click.Parameter, text: str) -> None:
+    try:
+        context.meta[__name__] = min(parse_duration(text), threading.TIMEOUT_MAX) or None  # 0 is no limit
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def chosen_contexts(kubeconfig: str | None, contexts: Sequence[str], all_contexts: bool) -> list[str]:
+    """Empty for the kubeconfig's current one."""
+    if all_contexts and contexts:
+        raise click.UsageError("Give --context or --all-contexts, not both.")
+    return context_names(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
+
+
+def across(look: Callable[[Cluster], T], kubeconfig: str | None, names: Sequence[str]) -> list[Outcome[T]]:
+    """Calls `look` on each context, side by side. The outcomes are in the order of `names`."""
+    command = click.get_current_context(silent=True)
+    deadline = command.meta.get(__name__, _DEADLINE) if command else _DEADLINE
+
+    def attempt(name: str) -> Outcome[T]:
+        try:
+            return Outcome(name, look(Cluster(kubeconfig, name)))
+        except VeneerError as error:
+            return Outcome(name, error=str(error))
+        except Exception as error:  # noqa: BLE001 - a library's own message may quote a credential
+            kind = type(error).__name__
+            return Outcome(name, error=f"Its answer could not be used ({kind}). Try this context alone.")
+
+    def in_time(name: str) -> Outcome[T]:
+        # A login plugin that waits can't be interrupted. A daemon thread can be left behind.
+        result = SimpleQueue[Outcome[T]]()
+        threading.Thread(target=lambda: result.put(attempt(name)), daemon=True).start()
+        try:
+            return result.get(timeout=deadline)
+        except Empty:
+            cure = "Check whether its login waits for you, or raise --timeout."
+            return Outcome(name, error=f"No answer within {format_duration(deadline)}. {cure}")
+
+    with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
+        return list(threads.map(in_time, names))
 
 
 def report_on(
@@ -46,9 +117,7 @@ def report_on(
     output: str,
 ) -> None:
     """One cluster in full, or a line for each of several. Exits 1 unless all are healthy."""
-    if all_contexts and contexts:
-        raise click.UsageError("Give --context or --all-contexts, not both.")
-    names = context_names(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
+    names = chosen_contexts(kubeconfig, contexts, all_contexts)
     if len(names) < 2 and not all_contexts:
         report = examine(Cluster(kubeconfig, names[0] if names else None))
         if output == "json":
@@ -57,15 +126,7 @@ def report_on(
             report.show()
         sys.exit(0 if report.healthy else 1)
 
-    def outcome(name: str) -> Json:
-        try:
-            report = examine(Cluster(kubeconfig, name))
-        except VeneerError as error:
-            return {"context": name, "healthy": False, "summary": str(error), "error": str(error)}
-        return {"context": name, "healthy": report.healthy, "summary": report.summary, **report.as_json()}
-
-    with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
-        outcomes = list(threads.map(outcome, names))
+    outcomes = [_as_json(each) for each in across(examine, kubeconfig, names)]
     if output == "json":
         click.echo(json.dumps({"clusters": outcomes}, indent=2))
     else:
@@ -73,6 +134,13 @@ def report_on(
             "", ["CONTEXT", "STATUS", "SUMMARY"], ([o["context"], _status(o), o["summary"]] for o in outcomes)
         )
     sys.exit(0 if all(each["healthy"] for each in outcomes) else 1)
+
+
+def _as_json(outcome: Outcome[Report]) -> Json:
+    name, report = outcome.context, outcome.value
+    if report is None:
+        return {"context": name, "healthy": False, "summary": outcome.error, "error": outcome.error}
+    return {"context": name, "healthy": report.healthy, "summary": report.summary, **report.as_json()}
 
 
 def _status(outcome: Json) -> Cell:

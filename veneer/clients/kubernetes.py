@@ -19,6 +19,7 @@ from veneer.text import clip
 
 TIMEOUT = 10.0
 _PAGE = 500
+_SHORTEST_TOKEN = 8  # a shorter one may be an ordinary word of a message
 _USUAL_KUBECONFIG = "~/.kube/config"
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -47,6 +48,10 @@ PODS = Resource("v1", "pods")
 NODES = Resource("v1", "nodes")
 PDBS = Resource("policy/v1", "poddisruptionbudgets")
 CONFIGMAPS = Resource("v1", "configmaps")
+NAMESPACES = Resource("v1", "namespaces")
+VOLUME_CLAIMS = Resource("v1", "persistentvolumeclaims")
+VOLUMES = Resource("v1", "persistentvolumes")
+STORAGE_CLASSES = Resource("storage.k8s.io/v1", "storageclasses")
 DAEMONSETS = Resource("apps/v1", "daemonsets")
 DEPLOYMENTS = Resource("apps/v1", "deployments")
 MUTATING_HOOKS = Resource("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations")
@@ -80,7 +85,7 @@ class Cluster:
     def __init__(self, kubeconfig: str | Path | None = None, context: str | None = None) -> None:
         settings = client.Configuration()
         self.namespace = _load(settings, str(kubeconfig) if kubeconfig else None, context)
-        self.host: str = settings.host
+        self.host: str = re.sub(r"//[^/]*@", "//", settings.host)  # for messages, so without a password
         settings.retries = False  # callers have deadlines of their own
         settings.connection_pool_maxsize = 16
         self._client = client.ApiClient(settings)
@@ -107,7 +112,7 @@ class Cluster:
                 if error.status == 404 and resource in _MISSING_CRD:
                     raise ApiError(404, _MISSING_CRD[resource]) from None
                 raise
-            if not isinstance(page.get("metadata"), dict):
+            if not (isinstance(page.get("metadata"), dict) and isinstance(page.get("items") or [], list)):
                 raise self._not_kubernetes(page)
             yield page
             if not page["metadata"].get("continue"):
@@ -161,11 +166,19 @@ class Cluster:
         query = {"timeout": f"{timeout:g}s", **(query or {})}
         with self._exchange(method, path, body, query, timeout) as response:
             warnings = [re.sub(r'^299 \S+ "|"$', "", line) for line in response.headers.getlist("Warning")]
-            return Answer(orjson.loads(response.data), warnings)
+            if not isinstance(answer := orjson.loads(response.data), dict):
+                raise self._not_kubernetes(answer)
+            return Answer(answer, warnings)
 
     def _not_kubernetes(self, answer: object) -> UnavailableError:
         """A proxy in front of the API server may report its own failure with status 200."""
-        return UnavailableError(f"{self.host} did not answer as Kubernetes does: {clip(str(answer), 160)}")
+        said = clip(self._without_token(str(answer)), 160)
+        return UnavailableError(f"{self.host} did not answer as Kubernetes does: {said}")
+
+    def _without_token(self, text: str) -> str:
+        """A proxy's error page may repeat the request's headers."""
+        words = self._client.configuration.api_key.get("BearerToken", "").split()
+        return text.replace(words[-1], "[token]") if words and len(words[-1]) >= _SHORTEST_TOKEN else text
 
     @contextmanager
     def _exchange(
@@ -174,16 +187,18 @@ class Cluster:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         response = None
         try:
-            request = self._client.param_serialize(
+            _, url, headers, *_ = self._client.param_serialize(
                 method,
                 path,
                 query_params=list(query.items()),
                 header_params={"Accept": "application/json", "Content-Type": content_type},
                 auth_settings=["BearerToken"],
             )
-            response = self._client.call_api(*request[:3], body=body, _request_timeout=timeout).response
+            response = self._client.call_api(
+                method, url, _sendable(headers), body=body, _request_timeout=timeout
+            ).response
             if response.status >= 300:
-                raise _refusal(response.status, response.data)
+                raise _refusal(response.status, self._without_token(response.data.decode(errors="replace")))
             yield response
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, orjson.JSONDecodeError) as error:
             cause = clip(re.sub(r"^.*(Errno -?\d+\]|\): )", "", str(error)).strip(), 160)
@@ -196,11 +211,21 @@ class Cluster:
                 response.close()
 
 
-def _refusal(status: int, data: bytes) -> ApiError:
+def _sendable(headers: dict[str, str]) -> dict[str, str]:
+    """A saved token often ends in a newline. The HTTP library's own error for one would quote the token."""
+    trimmed = {name: value.strip() for name, value in headers.items()}
+    if not all(value.isascii() and value.isprintable() for value in trimmed.values()):
+        raise InputError(
+            "The token has a line break or another character that HTTP can't carry. Log in again."
+        )
+    return trimmed
+
+
+def _refusal(status: int, data: str) -> ApiError:
     try:
         message = str(orjson.loads(data)["message"])
     except (orjson.JSONDecodeError, LookupError, TypeError):
-        message = f"HTTP {status}: {clip(data.decode(errors='replace').strip(), 160)}"
+        message = f"HTTP {status}: {clip(data.strip(), 160)}"
     if status == 401:
         message = f"The Kubernetes API server refused our credentials ({message}). Log in again."
     return ApiError(status, message)
