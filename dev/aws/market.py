@@ -1,4 +1,4 @@
-"""Made-up prices, the same in every region."""
+"""What is on sale, and at what price. The prices are made up, and the same in every region."""
 
 import re
 from functools import cache
@@ -26,3 +26,19 @@ def list_price(name: str, operation: str = LINUX, dedicated: bool = False) -> fl
 
 def spot_price(name: str, zone: str) -> float:
     return round(list_price(name) * _SPOT_SHARE[zone[-1]], 6)
+
+
+class Market:
+    """The prices above, as an account sees them. The cost bench overrides them with Karpenter's own."""
+
+    plan_share = PLAN_SHARE
+
+    def names(self) -> list[str]:
+        return list(vcpus())
+
+    def list_price(self, name: str, operation: str = LINUX, dedicated: bool = False) -> float:
+        return list_price(name, operation, dedicated)
+
+    def spot_history(self, name: str, zone: str) -> list[float]:
+        """The price in force, and then the earlier ones."""
+        return [spot_price(name, zone), 2 * spot_price(name, zone)]
