@@ -18,6 +18,8 @@ def _isolated_environment():
         for name in list(os.environ):
             if name.startswith(("VENEER_", "AWS_", "KUBERNETES_")) and name != "VENEER_REFERENCE_DIR":
                 patch.delenv(name)
+        # Otherwise each of the hundreds of commands that the tests start would compile all that it imports.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("KUBECONFIG", os.devnull)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("AWS_CONFIG_FILE", os.devnull)

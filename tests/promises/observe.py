@@ -66,7 +66,7 @@ def modules(root):
     return found
 
 
-def _commands():
+def commands():
     group = import_module("veneer.cli.main").veneer
     context = click.Context(group)
     commands = {f"veneer {name}": group.get_command(context, name) for name in group.list_commands(context)}
@@ -79,7 +79,7 @@ def _commands():
 def flags():
     """One line for each thing that a script can rely on."""
     lines = []
-    for name, command in _commands().items():
+    for name, command in commands().items():
         lines.append(name)
         for parameter in command.params:
             info = parameter.to_info_dict()
@@ -107,7 +107,7 @@ def leaves(value, path=""):
 
 def run(arguments):
     """From within the released examples."""
-    return CliRunner().invoke(_commands()["veneer"], arguments.split(), catch_exceptions=False)
+    return CliRunner().invoke(commands()["veneer"], arguments.split(), catch_exceptions=False)
 
 
 def json_fields():

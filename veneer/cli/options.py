@@ -8,7 +8,8 @@ from typing import NoReturn, TypeVar
 import click
 
 from veneer.errors import InputError, VeneerError
-from veneer.text import printable
+from veneer.text import printable, quote
+from veneer.times import DAY, parse_typed_duration
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -33,6 +34,25 @@ def cluster_options(command: F) -> F:
 
 def output_option(*formats: str) -> Callable[[F], F]:
     return click.option("-o", "--output", type=click.Choice(formats), default=formats[0], show_default=True)
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg]  # older versions of click take no argument
+    """The type of every flag that takes a duration. Its value is in seconds, from `least` to `most`."""
+
+    name = "duration"
+
+    def __init__(self, least: float = 0, most: float = 366 * DAY) -> None:
+        self._least, self._most = least, most
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        given = f"{param.opts[0] if param else 'The duration'} {quote(value)}"
+        try:
+            seconds = parse_typed_duration(value)
+        except ValueError as error:
+            raise InputError(f"{given} {error}.") from None
+        if not self._least <= seconds <= self._most:
+            raise InputError(f"{given} must be from {self._least:g}s to {self._most / DAY:g}d.")
+        return seconds
 
 
 def run(command: click.Command) -> None:
