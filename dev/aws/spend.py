@@ -25,7 +25,7 @@ class Ran(NamedTuple):
     """Alike instances, for one hour."""
 
     hour: float
-    count: float
+    instances: float
     instance_type: str
     paid_by: str = "on-demand"
     pool: str = ""  # empty also where the tag isn't activated for cost allocation
@@ -112,8 +112,8 @@ def _passes(expression: Json, dimensions: dict[str, str]) -> bool:
 
 
 def _metrics(some: list[Ran]) -> Json:
-    cost = sum(ran.count * market.list_price(ran.instance_type) * _RECORDS[ran.paid_by][1] for ran in some)
+    cost = sum(r.instances * market.list_price(r.instance_type) * _RECORDS[r.paid_by][1] for r in some)
     return {
         "UnblendedCost": {"Amount": str(cost), "Unit": "USD"},
-        "UsageQuantity": {"Amount": str(sum(ran.count for ran in some)), "Unit": "Hrs"},
+        "UsageQuantity": {"Amount": str(sum(ran.instances for ran in some)), "Unit": "Hrs"},
     }
