@@ -187,6 +187,10 @@ def _record(root, scratch):
     with contextlib.chdir(_FOLDER / "examples"):
         _save("json", observe.json_fields())
         _save("library", {"signatures": observe.signatures(), "results": observe.library_results()})
+        if _RELEASE == FIRST:
+            from tests.promises.programs import PROGRAMS  # the second release can't import them
+
+            _save("programs", {program.__name__: program() for program in PROGRAMS})
     _save("webhook", running.webhook_answers(scratch))
     with ControlPlane(scratch / "plane") as plane:
         told = {name: story for name, story in _STORIES.items() if name != "damped" or _RELEASE == FIRST}

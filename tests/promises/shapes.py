@@ -14,7 +14,8 @@ from pydantic import BaseModel
 def parameters(function):
     """In order, each marked if it may be left out."""
     return [
-        p.name + "?" * (p.default is not p.empty) for p in inspect.signature(function).parameters.values()
+        p.name + "?" * (p.default is not p.empty or p.kind is p.VAR_KEYWORD)
+        for p in inspect.signature(function).parameters.values()
     ]
 
 
