@@ -27,6 +27,7 @@ class Account:
         self.number = number
         self.role = f"arn:aws:iam::{number}:role/veneer"
         self.external_id = ""
+        self.market = market.Market()
         self.plans: list[Json] = []
         self.reserved: dict[str, list[Json]] = defaultdict(list)  # by region, like the next two
         self.instances: dict[str, list[Json]] = defaultdict(list)
@@ -55,7 +56,7 @@ class Account:
         self, count: int, name: str, zone: str = "", ends: float = 0, region: str = REGION, **more: object
     ) -> Self:
         """At half the list price, of which half is paid up front."""
-        end, quarter = ends or time.time() + YEAR / 2, market.list_price(name) / 4
+        end, quarter = ends or time.time() + YEAR / 2, self.market.list_price(name) / 4
         reserved = {
             "ReservedInstancesId": f"{next(_numbers):08x}-0000-4000-8000-{self.number}",
             "InstanceType": name,

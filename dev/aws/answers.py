@@ -46,7 +46,8 @@ def _rates(asked: Asked) -> Iterator[Json]:
     )
     if plan is None:
         raise AwsError("ResourceNotFoundException", status=404)
-    names = [name for name in market.vcpus() if plan.get("ec2InstanceFamily") in (None, name.split(".")[0])]
+    sold = asked.account.market
+    names = [name for name in sold.names() if plan.get("ec2InstanceFamily") in (None, name.split(".")[0])]
     regions = [plan["region"]] if "region" in plan else REGIONS
     for region, name, operation, tenancy in product(regions, names, market.PLATFORMS, _USAGE_TYPES):
         properties = {
@@ -56,8 +57,8 @@ def _rates(asked: Asked) -> Iterator[Json]:
             "tenancy": tenancy,
         }
         if asked.lets(properties | {"productType": "EC2", "operation": operation}):
-            price = market.list_price(name, operation, tenancy == "dedicated")
-            rate = price * market.PLAN_SHARE[plan["savingsPlanType"]]
+            price = sold.list_price(name, operation, tenancy == "dedicated")
+            rate = price * sold.plan_share[plan["savingsPlanType"]]
             # The second row is for an empty reservation. Its rate is off, so that taking it shows.
             for usage_type, dollars in zip(_USAGE_TYPES[tenancy], (rate, rate * 9), strict=True):
                 yield {
@@ -76,28 +77,43 @@ def _instances(asked: Asked) -> Iterator[Json]:
         hidden = instance.get("Operator", {}).get("Managed") and not asked.request.get(
             "IncludeManagedResources"
         )
-        if not hidden and asked.lets({"instance-state-name": instance["State"]["Name"]}):
+        if not hidden and _is_asked_for(instance, asked):
             yield {"OwnerId": asked.account.number, "Instances": [instance]}
+
+
+def _is_asked_for(instance: Json, asked: Asked) -> bool:
+    if (ids := asked.request.get("InstanceIds")) and instance["InstanceId"] not in ids:
+        return False
+    values = {"instance-state-name": instance["State"]["Name"]}
+    tags = {tag["Key"]: tag["Value"] for tag in instance.get("Tags", ())}
+    for each in asked.request.get("Filters", ()):
+        if each["Name"].startswith("tag:"):
+            values[each["Name"]] = tags.get(each["Name"].removeprefix("tag:"))
+        elif each["Name"] == "tag-key" and tags.keys().isdisjoint(each["Values"]):
+            return False
+    filters = [each for each in asked.request.get("Filters", ()) if each["Name"] != "tag-key"]
+    return asked._replace(request={"Filters": filters}).lets(values)
 
 
 def _spot_prices(asked: Asked) -> Iterator[Json]:
     """Newest first, and with the price before the one in force."""
-    now = datetime.now(UTC)
-    for age, name, zone in product((1, 2), market.vcpus(), market.ZONES):
-        yield {
-            "InstanceType": name,
-            "AvailabilityZone": asked.region + zone,
-            "ProductDescription": "Linux/UNIX",
-            "SpotPrice": f"{market.spot_price(name, zone) * age:.6f}",
-            "Timestamp": now - timedelta(hours=age),
-        }
+    now, sold = datetime.now(UTC), asked.account.market
+    for name, zone in product(asked.request.get("InstanceTypes") or sold.names(), market.ZONES):
+        for age, price in enumerate(sold.spot_history(name, zone), 1):
+            yield {
+                "InstanceType": name,
+                "AvailabilityZone": asked.region + zone,
+                "ProductDescription": "Linux/UNIX",
+                "SpotPrice": f"{price:.6f}",
+                "Timestamp": now - timedelta(hours=age),
+            }
 
 
 def _products(asked: Asked) -> Iterator[str]:
     wanted = {each["Field"]: each["Value"] for each in asked.request.get("Filters", ())}
     for region, name, system, tenancy, status in product(
         REGIONS,
-        market.vcpus(),
+        asked.account.market.names(),
         ("Linux", "Windows"),
         ("Shared", "Dedicated"),
         ("Used", "AllocatedCapacityReservation"),
@@ -114,7 +130,8 @@ def _products(asked: Asked) -> Iterator[str]:
         family = "Compute Instance (bare metal)" if "metal" in name else "Compute Instance"
         if wanted.items() <= (attributes | {"productFamily": family}).items():
             operation = market.LINUX if system == "Linux" else market.WINDOWS
-            price = market.list_price(name, operation, tenancy == "Dedicated" and "metal" not in name)
+            dedicated = tenancy == "Dedicated" and "metal" not in name
+            price = asked.account.market.list_price(name, operation, dedicated)
             dimension = {"unit": "Hrs", "pricePerUnit": {"USD": f"{price if status == 'Used' else 0:.10f}"}}
             terms = {"OnDemand": {"SKU.TERM": {"priceDimensions": {"SKU.TERM.RATE": dimension}}}}
             yield json.dumps({"product": {"productFamily": family, "attributes": attributes}, "terms": terms})

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from email.message import Message
 from http.server import ThreadingHTTPServer
@@ -34,6 +35,7 @@ class StandIn:
         self.organization = ""  # its id, if the accounts are in one
         self.page_size = 1000  # AWS may give fewer rows than were asked for
         self.session_seconds = 3600
+        self.actions: dict[str, Callable[[Asked], Json]] = {}  # further calls, such as ec2:CreateFleet
         self._accounts: dict[str, Account] = {}
         self._refused: set[Call] = set()
         self._throttled: Counter[str] = Counter()
@@ -99,6 +101,8 @@ class StandIn:
             raise AwsError(_REFUSALS.get(service, "AccessDeniedException"), "You are not authorized", 403)
 
     def _answer(self, call: Call, request: Json) -> Json:
+        if call.action in self.actions:
+            return self.actions[call.action](Asked(self.account(call.account), call.region, request))
         if call.action in LISTINGS:
             return self._page(call, request)
         if call.action == "sts:GetCallerIdentity":
