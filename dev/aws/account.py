@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 from dev.aws import market
+from dev.aws.spend import Spend
 from dev.cluster.lumina import REGION
 from veneer.karpenter.fields import Json
 
@@ -33,6 +34,7 @@ class Account:
         self.instances: dict[str, list[Json]] = defaultdict(list)
         self.capacity: dict[str, list[Json]] = defaultdict(list)
         self.days: list[Day] = []  # the last is the day before yesterday
+        self.spend = Spend()  # the rest of what Cost Explorer knows
 
     def plan(
         self, dollars: float, family: str = "", ends: float = 0, region: str = REGION, **more: object

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import product
 from typing import NamedTuple
 
-from dev.aws import market
+from dev.aws import market, offers
 from dev.aws.account import Account, Day
 from veneer.karpenter.fields import Json
 
@@ -164,6 +164,11 @@ def _utilization(asked: Asked) -> list[Json]:
 
 
 def _costs(asked: Asked) -> Iterator[Json]:
+    if asked.request["Granularity"] == "HOURLY" and (refusal := asked.account.spend.no_hours(asked.request)):
+        raise AwsError(*refusal)
+    if "GroupBy" in asked.request:
+        yield from asked.account.spend.grouped(asked.request)
+        return
     terms = {
         t["Dimensions"]["Key"]: t["Dimensions"]["Values"] for t in asked.request["Filter"].get("And", ())
     }
@@ -200,4 +205,10 @@ LISTINGS = {
         "SavingsPlansUtilizationsByTime", _utilization, besides={"Total": {"Utilization": {}}}
     ),
     "ce:GetCostAndUsage": Listing("ResultsByTime", _costs),
+    "ce:GetReservationUtilization": Listing(
+        "UtilizationsByTime", lambda asked: asked.account.spend.reservations(asked.request)
+    ),
+    "savingsplans:DescribeSavingsPlansOfferingRates": Listing(
+        "searchResults", lambda asked: offers.rates(asked.request)
+    ),
 }

@@ -24,6 +24,9 @@ ORGANIZATION = Call("organizations", "DescribeOrganization", "Organization")
 
 PLANS = Call("savingsplans", "DescribeSavingsPlans", "savingsPlans", "nextToken", ("maxResults", 1000))
 RATES = Call("savingsplans", "DescribeSavingsPlanRates", "searchResults", "nextToken", ("maxResults", 1000))
+OFFERS = Call(
+    "savingsplans", "DescribeSavingsPlansOfferingRates", "searchResults", "nextToken", ("maxResults", 1000)
+)
 
 REGIONS = Call("ec2", "DescribeRegions", "Regions")
 RESERVED = Call("ec2", "DescribeReservedInstances", "ReservedInstances")
@@ -36,3 +39,4 @@ LIST_PRICES = Call("pricing", "GetProducts", "PriceList", page=("MaxResults", 10
 # AWS charges for each of these.
 UTILIZATION = Call("ce", "GetSavingsPlansUtilization", "SavingsPlansUtilizationsByTime")
 COSTS = Call("ce", "GetCostAndUsage", "ResultsByTime", "NextPageToken")
+RESERVED_USE = Call("ce", "GetReservationUtilization", "UtilizationsByTime", "NextPageToken")

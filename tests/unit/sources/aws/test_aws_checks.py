@@ -7,6 +7,8 @@ from veneer.sources.aws import calls
 
 OTHER = "222222222222"
 ACTIONS = {call.action for call in vars(calls).values() if isinstance(call, calls.Call)}
+# One needs no right, and only reports use the others.
+UNTRIED = {calls.IDENTITY.action, calls.OFFERS.action, calls.RESERVED_USE.action}
 
 
 def amiss(source):
@@ -22,7 +24,7 @@ def test_a_lone_account_with_every_right(aws, connect):
     ]
 
 
-@pytest.mark.parametrize("action", sorted(ACTIONS - {"sts:GetCallerIdentity"}))
+@pytest.mark.parametrize("action", sorted(ACTIONS - UNTRIED))
 def test_each_right_is_tried(aws, connect, action):
     if action.startswith("ce:"):
         aws.account().plan(1).days = [Day(0, 0, 1)]
