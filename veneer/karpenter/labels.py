@@ -13,6 +13,7 @@ ARCH = "kubernetes.io/arch"
 OS = "kubernetes.io/os"
 ZONE = "topology.kubernetes.io/zone"
 REGION = "topology.kubernetes.io/region"
+TENANCY = "karpenter.k8s.aws/instance-tenancy"
 
 RESERVED, SPOT, ON_DEMAND = CAPACITY_TYPES = ("reserved", "spot", "on-demand")  # Karpenter's order
 

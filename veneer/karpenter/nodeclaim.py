@@ -3,8 +3,18 @@
 from typing import NamedTuple
 
 from veneer.karpenter.fields import Json, field, mappings
-from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, NODEPOOL, ZONE
+from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, NODEPOOL, OS, TENANCY, ZONE
+from veneer.karpenter.template_hash import HASH, TRUE_HASH, TemplateHash, template_hash
 from veneer.times import parse_timestamp
+
+MARKED_AT = "moved-by-veneer-at-"  # and a timestamp: the false hash that makes a NodeClaim drift
+
+
+class Mark(NamedTuple):
+    """What Veneer leaves on a NodeClaim that it is moving."""
+
+    true_hash: str
+    since: float  # 0 if someone else has replaced the false hash
 
 
 class NodeClaim(NamedTuple):
@@ -19,6 +29,15 @@ class NodeClaim(NamedTuple):
     doomed: float | None = None  # when Karpenter decided to disrupt it, or it was deleted
     disruption: str = ""  # Karpenter's reason: Underutilized, Drifted or Empty
     node: str = ""
+    name: str = ""
+    windows: bool = False
+    dedicated: bool = False
+    initialized: bool = True
+    consolidatable: bool = False  # no pod has come or gone within its pool's consolidateAfter
+    last_pod_event: float = 0
+    drifted: bool = False
+    template_hash: TemplateHash = TemplateHash()
+    mark: Mark | None = None
 
     @property
     def leaving(self) -> float | None:
@@ -28,6 +47,7 @@ class NodeClaim(NamedTuple):
 
 def parse_nodeclaim(raw: Json) -> NodeClaim:
     metadata, labels = field(raw, "metadata", dict), field(raw, "metadata.labels", dict)
+    annotations = field(raw, "metadata.annotations", dict)
     holding = {c.get("type"): c for c in mappings(raw, "status.conditions") if c.get("status") == "True"}
     since = {
         kind: parse_timestamp(condition.get("lastTransitionTime")) for kind, condition in holding.items()
@@ -45,4 +65,20 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         since.get("DisruptionReason") or parse_timestamp(metadata.get("deletionTimestamp")),
         str(holding.get("DisruptionReason", {}).get("reason", "")),
         field(raw, "status.nodeName", str),
+        name=metadata.get("name", ""),
+        windows=labels.get(OS) == "windows",
+        dedicated=labels.get(TENANCY) == "dedicated",
+        initialized="Initialized" in holding,
+        consolidatable="Consolidatable" in holding,
+        last_pod_event=parse_timestamp(field(raw, "status", dict).get("lastPodEventTime")) or 0,
+        drifted="Drifted" in holding,
+        template_hash=template_hash(annotations),
+        mark=_mark(annotations),
     )
+
+
+def _mark(annotations: Json) -> Mark | None:
+    if TRUE_HASH not in annotations:
+        return None
+    since = parse_timestamp(str(annotations.get(HASH)).removeprefix(MARKED_AT))
+    return Mark(str(annotations[TRUE_HASH]), since or 0)

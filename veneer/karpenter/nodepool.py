@@ -1,11 +1,13 @@
 """What Veneer reads from a NodePool."""
 
+import re
 from typing import Any, NamedTuple
 
 from veneer.karpenter.fields import Json, SchemaError, string_map, typed
 from veneer.karpenter.labels import MANAGED_BY, OUR_DOMAIN, SOURCE_POOL, Provider, provider_of
 from veneer.karpenter.quantities import CPU, ONE, parse_resources
 from veneer.karpenter.requirements import Requirement, label_requirement, parse_requirements
+from veneer.karpenter.template_hash import TemplateHash, template_hash
 from veneer.times import parse_timestamp
 
 API_VERSION = "karpenter.sh/v1"
@@ -44,6 +46,8 @@ class NodePool(NamedTuple):
     consolidates: bool = True  # Karpenter may replace its nodes with cheaper ones
     spec: Spec = Spec()
     managed: Managed | None = None
+    template_hash: TemplateHash = TemplateHash()
+    borrowed_labels: bool = False  # it is labelled as a cover pool is, and is someone else's
 
     def path(self, index: int) -> str:
         """The field that `requirements[index]` came from."""
@@ -78,8 +82,12 @@ def parse_nodepool(raw: Json) -> NodePool:
     holds = (
         disruption.get("consolidationPolicy") == "WhenEmpty" or disruption.get("consolidateAfter") == "Never"
     )
+    name = typed(metadata.get("name") or metadata.get("generateName"), str, "metadata.name")
+    parent = _source_pool(metadata)
+    # Labels get copied from one manifest to another. Only Veneer gives a pool such a name as well.
+    ours = bool(parent and re.match(rf"{re.escape(parent)}--[123]-", name))
     return NodePool(
-        typed(metadata.get("name") or metadata.get("generateName"), str, "metadata.name"),
+        name,
         typed(metadata.get("uid"), str, "metadata.uid"),
         provider_of(typed(node_class.get("group"), str, "spec.template.spec.nodeClassRef.group")),
         listed,
@@ -91,19 +99,21 @@ def parse_nodepool(raw: Json) -> NodePool:
         static,
         not (static or holds),
         Spec(outer),
-        _managed(raw, metadata) if metadata.get("labels") else None,
+        _managed(raw, metadata, parent) if ours else None,
+        template_hash(typed(metadata.get("annotations"), dict, "metadata.annotations")),
+        bool(parent) and not ours,
     )
 
 
-def _managed(raw: Json, metadata: Json) -> Managed | None:
-    labels = typed(metadata["labels"], dict, "metadata.labels")
-    if labels.get(MANAGED_BY) != "veneer" or not labels.get(SOURCE_POOL):
-        return None
+def _source_pool(metadata: Json) -> str:
+    labels = typed(metadata.get("labels"), dict, "metadata.labels")
+    return str(labels.get(SOURCE_POOL) or "") if labels.get(MANAGED_BY) == "veneer" else ""
+
+
+def _managed(raw: Json, metadata: Json, parent: str) -> Managed:
     in_use = parse_resources(typed(raw.get("status"), dict, "status").get("resources"), "status.resources")
     created = parse_timestamp(metadata.get("creationTimestamp")) or 0
-    return Managed(
-        str(labels[SOURCE_POOL]), str(metadata.get("resourceVersion", "")), in_use.get(CPU, 0) // ONE, created
-    )
+    return Managed(parent, str(metadata.get("resourceVersion", "")), in_use.get(CPU, 0) // ONE, created)
 
 
 def _ours(annotations: object, path: str) -> Pairs:

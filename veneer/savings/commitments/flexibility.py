@@ -5,7 +5,8 @@ from functools import cache
 
 from veneer.karpenter.instance_type import family_of
 
-LINUX, SHARED = "Linux/UNIX", "default"
+LINUX, WINDOWS = "Linux/UNIX", "RunInstances:0002"  # platforms. All but Linux go by their billing code
+SHARED, DEDICATED = "default", "dedicated"  # tenancies
 
 _UNITS = {"nano": 0.25, "micro": 0.5, "small": 1, "medium": 2, "large": 4, "xlarge": 8}
 _MULTIPLE = re.compile(r"(?:metal-)?([0-9]+)xl(?:arge)?")

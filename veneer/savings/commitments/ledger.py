@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
-from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Census
+from veneer.savings.commitments.flexibility import DEDICATED, LINUX, SHARED, WINDOWS
+from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Census, Sku
 
 LAUNCH, TERMINATION = 1, -1
 _NO_IDS = Census()
@@ -17,6 +18,19 @@ class Change(NamedTuple):
     direction: int
     instance_type: str
     zone: str
+    platform: str = LINUX
+    tenancy: str = SHARED
+
+
+def sku_of(claim: NodeClaim) -> Sku:
+    return Sku(
+        claim.instance_type, WINDOWS if claim.windows else LINUX, DEDICATED if claim.dedicated else SHARED
+    )
+
+
+def change_of(claim: NodeClaim, direction: int, time: float = 0) -> Change:
+    sku = sku_of(claim)
+    return Change(time, direction, sku.instance_type, claim.zone, sku.platform, sku.tenancy)
 
 
 class Activity(NamedTuple):
@@ -40,9 +54,9 @@ class Activity(NamedTuple):
                 # Kubernetes keeps whole seconds, so a launch in the sample's own second may be after it.
                 counted = claim.launched < math.floor(sampled) and (claim.terminated or math.inf) >= sampled
             if counted and claim.leaving:
-                yield Change(claim.leaving, TERMINATION, claim.instance_type, claim.zone)
+                yield change_of(claim, TERMINATION, claim.leaving)
             elif not (counted or claim.leaving):
-                yield Change(claim.launched, LAUNCH, claim.instance_type, claim.zone)
+                yield change_of(claim, LAUNCH, claim.launched)
 
 
 class Ledger:

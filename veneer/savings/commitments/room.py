@@ -1,15 +1,16 @@
 """A source's figures, brought up to date with what has happened since it read them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.savings.commitments.billing import Bill, Commitment, Demand, Product, bill, summed
-from veneer.savings.commitments.draw import hourly_draw
-from veneer.savings.commitments.ledger import TERMINATION, Change
-from veneer.savings.commitments.usage import PAID_BY, UNCOVERED, Balance, Scope, Usage
+from veneer.savings.commitments.draw import Draws, known_or_twin
+from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change, change_of
+from veneer.savings.commitments.usage import PAID_BY, UNCOVERED, Balance, Scope, Sku, Usage
 
 EMPTY = 1e-6
 _PLENTY = 1e9
@@ -23,7 +24,7 @@ def adjusted(usage: Usage, changes: Sequence[Change], share: float, catalog: Cat
     """
     net: dict[Demand, float] = defaultdict(float)
     for change in changes:
-        net[Demand(Product(change.instance_type), change.zone)] += change.direction / share
+        net[_demand(change)] += change.direction / share
     balances = {scope: balance for scope, balance in usage.balances.items() if balance}
     if not (balances and any(net.values())):
         return usage
@@ -41,8 +42,25 @@ def adjusted(usage: Usage, changes: Sequence[Change], share: float, catalog: Cat
 
 def without(usage: Usage, changes: Sequence[Change], nodes: Iterable[NodeClaim], catalog: Catalog) -> Usage:
     """The room there would be if these running nodes were gone too: what everyone else leaves for them."""
-    ends = [Change(0, TERMINATION, n.instance_type, n.zone) for n in nodes if n.capacity_type == ON_DEMAND]
+    ends = [change_of(node, TERMINATION) for node in nodes if node.capacity_type == ON_DEMAND]
     return adjusted(usage, [*changes, *ends], 1, catalog)
+
+
+def left_uncovered(usage: Usage, nodes: Iterable[NodeClaim], catalog: Catalog) -> float:
+    """The vCPUs of these on-demand nodes that the room in `usage` would leave at list price."""
+    running = Counter(_demand(change_of(node, LAUNCH)) for node in nodes)
+    balances = {scope: balance for scope, balance in usage.balances.items() if balance}
+    amounts = {scope: max(0, balance.remaining) for scope, balance in balances.items()}
+    uncovered = _Books(usage, balances, running, catalog).bill(amounts, running).uncovered
+    return sum(
+        n * known_or_twin(demand.product.instance_type, catalog).vcpus for demand, n in uncovered.items()
+    )
+
+
+def _demand(change: Change) -> Demand:
+    return Demand(
+        Product(change.instance_type, platform=change.platform, tenancy=change.tenancy), change.zone
+    )
 
 
 def still_held(usage: Usage, now: float) -> Usage:
@@ -73,10 +91,21 @@ class _Books:
         for group, count in usage.instances.items():
             self._running[group.cost_type][Demand(Product(group.instance_type), group.zone)] = count
         products = {demand.product for some in (others, *self._running.values()) for demand in some}
-        self._rates = {p: hourly_draw(p.instance_type, usage, catalog) for p in products}
+        draws = Draws(usage, catalog)
+        self._rates = {
+            target: {
+                p: draws.of(target, Sku(p.instance_type, p.platform, p.tenancy))
+                for p in products
+                if target.family in ("", family_of(p.instance_type))
+            }
+            for target in usage.plans
+        }
 
     def bill(self, amounts: Mapping[Scope, float], running: Mapping[Demand, float]) -> Bill:
-        commitments = [Commitment(scope, amounts.get(scope, 0), self._rates) for scope in self._balances]
+        commitments = [
+            Commitment(scope, amounts.get(scope, 0), self._rates.get(scope.target, {}))
+            for scope in self._balances
+        ]
         return bill(commitments, running, {})
 
     def our_part(self, leaving: Mapping[Demand, float]) -> tuple[dict[Scope, float], dict[Demand, float]]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from veneer.karpenter.instance_type import family_of
+from veneer.savings.commitments.flexibility import LINUX, SHARED
 from veneer.times import format_duration
 
 REGIONAL = ""  # the zone of an RI that applies in every zone
@@ -90,6 +91,14 @@ class Group(NamedTuple):
     cost_type: str
 
 
+class Sku(NamedTuple):
+    """What decides the rate of a node in the cluster's region."""
+
+    instance_type: str
+    platform: str = LINUX
+    tenancy: str = SHARED
+
+
 class Holding(NamedTuple):
     """One plan or purchase of RIs. None is what the source can't tell."""
 
@@ -99,6 +108,7 @@ class Holding(NamedTuple):
     ends: float | None = None
     dollars: float | None = 1.0  # what one unit of it costs an hour
     usable: bool = True  # by this cluster's nodes
+    starts: float | None = None  # only for one that is bought, and not active yet
 
 
 class Census(NamedTuple):
@@ -132,6 +142,8 @@ class Usage(NamedTuple):
     stale_after: Mapping[str, float] = STALE_AFTER
     source: str = "Lumina"
     error: str = ""
+    rates: Mapping[Target, Mapping[Sku, float]] = {}  # like `plan_rates`, for each plan and platform
+    upcoming: tuple[Holding, ...] = ()  # queued, or waiting for its payment
 
     @property
     def targets(self) -> list[Target]:

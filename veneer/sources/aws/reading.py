@@ -21,6 +21,7 @@ from veneer.savings.commitments.usage import (
     Holding,
     Kind,
     Scope,
+    Sku,
     Target,
     Usage,
     total,
@@ -37,6 +38,7 @@ class Seen(NamedTuple):
     unseen: float  # the $/h of the Compute plans that goes elsewhere
     unread: Mapping[str, str]  # why, by region
     unsure: Mapping[Target, str]
+    upcoming: Sequence[Purchase] = ()
 
 
 def usage_from(seen: Seen, config: Config) -> Usage:
@@ -68,6 +70,7 @@ def usage_from(seen: Seen, config: Config) -> Usage:
         usable, {d: n for d, n in billed.uncovered.items() if not _is_ours(d, home)}, list_prices
     )
     queued[COMPUTE] += no_room_for
+    rates = _rates(usable, config.aws.region)
     return Usage(
         plans={
             scope.target: each for scope, each in balances.items() if scope.target.kind is not Kind.RESERVED
@@ -77,12 +80,19 @@ def usage_from(seen: Seen, config: Config) -> Usage:
         census=Census(seen.fleets[home].ids, asked=None),
         queued={target: dollars for target, dollars in queued.items() if dollars},
         holdings=holdings,
-        plan_rates=_plan_rates(usable, config.aws.region),
+        plan_rates=_linux_rates(rates),
+        rates=rates,
+        upcoming=tuple(_upcoming(purchase, config) for purchase in seen.upcoming),
         list_prices=listed,
         spot_prices=_means((p.instance_type, p.dollars) for p in seen.prices if p.capacity_type != ON_DEMAND),
         suspect=suspect,
         notes=tuple(_notes(seen.purchases, config)),
     )
+
+
+def _upcoming(purchase: Purchase, config: Config) -> Holding:
+    bought, usable = purchase.commitment, not left_out(purchase.commitment, config)
+    return Holding(bought.scope, bought.amount, 0, purchase.ends, purchase.dollars, usable, purchase.awaited)
 
 
 def _with_unseen(
@@ -133,9 +143,10 @@ def _notes(purchases: Sequence[Purchase], config: Config) -> Iterator[str]:
 
 def _balances(holdings: Iterable[Holding]) -> dict[Scope, Balance | None]:
     parts: dict[Scope, list[Balance | None]] = defaultdict(list)
-    for scope, committed, used, _, _, usable in holdings:
-        if usable:
-            parts[scope].append(
+    for holding in holdings:
+        if holding.usable:
+            committed, used = holding.committed, holding.used
+            parts[holding.scope].append(
                 None if committed is None or used is None else Balance(committed, round(committed - used, 9))
             )
     return {scope: total(each) for scope, each in parts.items()}
@@ -169,15 +180,28 @@ def _queued(
     return queued
 
 
-def _plan_rates(usable: Iterable[Commitment], region: str) -> dict[str, float]:
-    """A family plan's where there is one, as it pays first. Of several the dearest, to err on less room."""
-    by_kind: dict[Kind, dict[str, float]] = defaultdict(dict)
+def _rates(usable: Iterable[Commitment], region: str) -> dict[Target, dict[Sku, float]]:
+    """Of several plans' rates the dearest, to err on less room."""
+    by_plan: dict[Target, dict[Sku, float]] = defaultdict(dict)
     for plan in usable:
-        rates = by_kind[plan.kind]
         for product, rate in plan.rates.items():
-            if product[1:] == (region, LINUX, SHARED):
-                rates[product.instance_type] = max(rate, rates.get(product.instance_type, 0))
-    return by_kind[Kind.COMPUTE] | by_kind[Kind.EC2_INSTANCE]
+            if product.region == region:
+                sku, rates = (
+                    Sku(product.instance_type, product.platform, product.tenancy),
+                    by_plan[plan.scope.target],
+                )
+                rates[sku] = max(rate, rates.get(sku, 0))
+    return dict(by_plan)
+
+
+def _linux_rates(rates: Mapping[Target, Mapping[Sku, float]]) -> dict[str, float]:
+    """A family plan's where there is one, as it pays first."""
+    return {
+        sku.instance_type: rate
+        for target in sorted(rates, key=lambda each: each != COMPUTE)
+        for sku, rate in rates[target].items()
+        if sku == Sku(sku.instance_type)
+    }
 
 
 def _means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:

@@ -12,6 +12,7 @@ from veneer.sources.aws import checks, inventory, price_list
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.api import Api, AwsError
 from veneer.sources.aws.cache import Cache, side_by_side
+from veneer.sources.aws.confirming import Confirmed
 from veneer.sources.aws.explorer import DAY, Explorer
 from veneer.sources.aws.inventory import Fleet, Purchase
 from veneer.sources.aws.rates import Rates
@@ -43,9 +44,11 @@ class AwsSource:
             )
 
         self._regions = Cache(inventory.regions, lambda *_: DAY)
-        self._plans: Cache[Api, list[Purchase]] = Cache(inventory.plans, until_a_change(PLANS))
+        self._plans: Cache[Api, list[Purchase]] = Cache(
+            Confirmed(inventory.plans, clock), until_a_change(PLANS)
+        )
         self._reserved: Cache[Place, list[Purchase]] = Cache(
-            lambda place: inventory.reservations(*place), until_a_change(RESERVATIONS)
+            Confirmed(lambda place: inventory.reservations(*place), clock), until_a_change(RESERVATIONS)
         )
         self._fleets: Cache[Place, Fleet] = Cache(
             lambda place: inventory.fleet(*place), lambda *_: period[INSTANCES]
@@ -73,10 +76,13 @@ class AwsSource:
         accounts, own, region = self._accounts.all(), self._accounts.own(), self._region
         aws = self.config.aws.model_copy(update={"account_id": own.account})
         self.config = self.config.model_copy(update={"aws": aws})
-        plans = [plan for some in self._plans.all(accounts, now) for plan in some if plan.holds(now)]
+        listed = [plan for some in self._plans.all(accounts, now) for plan in some]
+        plans = [plan for plan in listed if plan.holds(now)]
         places = self._places(accounts, plans, now)
         reserved, unlisted = self._reserved.get(places, now)
-        purchases = plans + [each for some in reserved.values() for each in some if each.holds(now)]
+        listed += [each for some in reserved.values() for each in some]
+        purchases = [each for each in listed if each.holds(now)]
+        upcoming = [each for each in listed if each.awaited is not None]
 
         # Instances matter only where a commitment could pay for them. A Compute plan has no region.
         wanted = {purchase.commitment.region for purchase in purchases} | {region}
@@ -97,7 +103,9 @@ class AwsSource:
             except AwsError as error:
                 unsure[COMPUTE] = str(error)
         by_name = {(account.account, where): fleet for (account, where), fleet in fleets.items()}
-        usage = usage_from(Seen(purchases, by_name, known_prices, unseen, unread, unsure), self.config)
+        usage = usage_from(
+            Seen(purchases, by_name, known_prices, unseen, unread, unsure, upcoming), self.config
+        )
         refreshed = {
             PLANS: self._plans.asked[own],
             RESERVATIONS: self._reserved.asked[own, region],
@@ -133,6 +141,8 @@ class AwsSource:
             for arn, plan in plans.items()
         }
         running = {demand.product for fleet in fleets for demand in fleet.on_demand}
+        # What runs on spot here may move into a cover pool, on its own platform and tenancy.
+        running |= {d.product for fleet in fleets for d in fleet.spot if d.product.region == self._region}
         _, failed = side_by_side(lambda arn: self._rates[arn].learn(running, now), plans)
         # What a family plan doesn't cover falls to the Compute plans, so they share its doubt.
         unsure = {

@@ -1,9 +1,11 @@
 """Lumina's series as this cluster's commitments. Prometheus and a saved scrape both end up here."""
 
 from veneer.config import Config
+from veneer.karpenter.instance_type import family_of
 from veneer.savings.commitments.usage import (
     BY_COMPUTE_PLAN,
     BY_FAMILY_PLAN,
+    COMPUTE,
     INSTANCES,
     PLANS,
     RESERVATIONS,
@@ -13,7 +15,10 @@ from veneer.savings.commitments.usage import (
     Group,
     Holding,
     Kind,
+    Sku,
+    Target,
     Usage,
+    family_plan,
 )
 from veneer.sources.lumina.freshness import Freshness
 from veneer.sources.lumina.plans import read_plans
@@ -53,6 +58,7 @@ def read_usage(readings: Readings, freshness: Freshness, config: Config) -> Usag
         census=readings.census if instances else Census(),
         holdings=(*plans.holdings, *purchases),
         plan_rates=_costs(readings.instance_costs, BY_FAMILY_PLAN, BY_COMPUTE_PLAN),
+        rates=_rates(readings.instance_costs),
         list_prices=_costs(readings.instance_costs, UNCOVERED),
         spot_prices=_costs(readings.instance_costs, SPOT),
         partial=plans.partial | ({Kind.RESERVED} if reserved.partial else set()),
@@ -68,6 +74,14 @@ def _costs(costs: Samples, *cost_types: str) -> dict[str, float]:
         (labels, cost) for labels, cost in costs if labels.get("cost_type") in cost_types and cost > 0
     ]
     return lowest(matching, lambda labels: labels.get("instance_type", ""))
+
+
+def _rates(costs: Samples) -> dict[Target, dict[Sku, float]]:
+    """Lumina names no platform, so each is taken for Linux's."""
+    rates = {COMPUTE: {Sku(name): cost for name, cost in _costs(costs, BY_COMPUTE_PLAN).items()}}
+    for name, cost in _costs(costs, BY_FAMILY_PLAN).items():
+        rates.setdefault(family_plan(family_of(name)), {})[Sku(name)] = cost
+    return rates
 
 
 def _unless_unpriced(usage: Usage, running: float) -> Usage:

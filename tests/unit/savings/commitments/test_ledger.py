@@ -97,7 +97,7 @@ def test_launches_fill_ris_then_the_family_plan_then_compute():
         Scrape().reserved("m5.xlarge", 2).plan("m5", 10, 1.5).compute(10, 2),
     )
     scrape.instances(1, "m5.xlarge", "reserved_instance").instances(
-        1, "c5.2xlarge", "compute_savings_plan", 2
+        1, "c5.2xlarge", "compute_savings_plan", 1.6
     )
     remaining = []
     for _ in range(5):
@@ -126,8 +126,8 @@ COVERED = [("m5.xlarge", 0.2), ("c5.large", 0.06), ("r5.large", 0.08)]
     [
         ("m5.xlarge", COVERED, 0.2),
         ("m5.4xlarge", COVERED, 0.8),
-        ("c7g.2xlarge", COVERED, 0.32),
-        ("m99q.2xlarge", COVERED, 0.32),
+        ("c7g.2xlarge", COVERED, 0.204),
+        ("m99q.2xlarge", COVERED, 0.29502),
         ("i3.large", [], 0.72),
         ("m5.xlarge", [], 0.72 * 0.192),
         ("m6a.xlarge", [], 0.72 * 0.1728),
