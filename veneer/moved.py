@@ -6,7 +6,8 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# A released module, and the modules that now hold what it held. All are under `veneer`.
+# A released module, and the modules that now hold what it held. All are under `veneer`, and the first
+# that has a name wins.
 MOVED = {
     "cli.explain_inputs": ["cli.explain.workloads", "cli.explain.price_sources"],
     "cli.explain_prices": ["cli.explain.price_sources"],
@@ -36,7 +37,7 @@ MOVED = {
     "files.replace": ["repository.replace"],
     "files.repository": ["repository.survey"],
     "files.rewrite": ["repository.rewrite"],
-    "files.scrape": ["sources.lumina.scrape"],
+    "files.scrape": ["first_release", "sources.lumina.scrape"],
     "files.templates": ["repository.templates"],
     "files.walk": ["repository.walk"],
     "karpenter.allocatable": ["scheduling.allocatable", "karpenter.nodeclass"],
@@ -54,17 +55,17 @@ MOVED = {
     "policy.preferences": ["preferences.annotations"],
     "savings.commitments": ["savings.steering.choices"],
     "savings.commitments.sizes": ["savings.commitments.flexibility"],
-    "savings.damping": ["savings.steering.settling"],
-    "savings.decisions": ["savings.steering.decisions"],
+    "savings.damping": ["first_release", "savings.steering.settling"],
+    "savings.decisions": ["first_release", "savings.steering.decisions"],
     "savings.draw": ["savings.commitments.draw"],
     "savings.headroom": ["savings.commitments.room"],
-    "savings.ledger": ["savings.commitments.ledger"],
+    "savings.ledger": ["first_release", "savings.commitments.ledger"],
     "savings.lumina": ["sources.lumina.series", "sources.lumina.reading", "savings.commitments.usage"],
     "savings.money": ["savings.accounting.idle"],
     "savings.overlays": ["savings.steering.overlays", "savings.steering.preferred", "savings.steering.marks"],
     "savings.problems": ["savings.steering.problems"],
     "savings.recovery": ["savings.accounting.recovery"],
-    "savings.usage": ["savings.commitments.usage"],
+    "savings.usage": ["first_release", "savings.commitments.usage"],
     "sources.aws.prices": ["sources.aws.price_list"],
 }
 

@@ -5,7 +5,7 @@ import time
 
 import click
 
-from veneer.cli.options import cluster_options
+from veneer.cli.options import Duration, cluster_options
 from veneer.clients.kubernetes import NODEOVERLAYS, ApiError, Cluster
 from veneer.errors import InputError
 from veneer.karpenter.overlay import Overlay
@@ -14,19 +14,18 @@ from veneer.reconciler.removal import if_it_exists, our_overlays
 from veneer.savings.steering import marks, records
 from veneer.savings.steering.overlays import target_of
 from veneer.savings.steering.preferred import is_composed
-from veneer.text import count, quote
-from veneer.times import format_timestamp, parse_duration
+from veneer.text import count
+from veneer.times import format_timestamp
 
 _PATIENCE = 5
-_LONGEST = 366 * 24 * 3600
 
 
 @click.command()
-@click.option("--for", "duration", metavar="DURATION", help="Such as 2h. Default: until `veneer resume`.")
+@click.option("--for", "seconds", type=Duration(0.001), help="Such as 2d. Default: until `veneer resume`.")
 @cluster_options
-def pause(duration: str | None, kubeconfig: str | None, context: str | None) -> None:
+def pause(seconds: float | None, kubeconfig: str | None, context: str | None) -> None:
     """Withdraw the discounts, and stop cover pools from growing. Preferences and guardrails stay."""
-    until = math.inf if duration is None else math.ceil(time.time() + _seconds(duration))
+    until = math.inf if seconds is None else math.ceil(time.time() + seconds)
     cluster = Cluster(kubeconfig, context)
     _record(cluster, records.pause(until))
     click.echo(
@@ -44,18 +43,6 @@ def pause(duration: str | None, kubeconfig: str | None, context: str | None) -> 
             f"{count(len(left), 'discount')} itself. Cover pools keep their limits until one runs.",
             err=True,
         )
-
-
-def _seconds(duration: str) -> float:
-    try:
-        seconds = parse_duration(duration)
-    except ValueError as error:
-        raise InputError(f"--for {quote(duration)}: {error}.") from None
-    if not 0 < seconds <= _LONGEST:
-        raise InputError(
-            f"--for {quote(duration)}: must be above 0, and at most a year. Leave it out for no end."
-        )
-    return seconds
 
 
 def _record(cluster: Cluster, record: Overlay) -> None:

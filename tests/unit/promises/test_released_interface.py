@@ -9,6 +9,7 @@ import pytest
 
 from tests.promises import observe, shapes
 from tests.promises.observe import FIRST, RELEASED, RELEASES, SECOND, leaves
+from tests.promises.programs import PROGRAMS
 from veneer.files.settings import load_config
 
 PRESETS = ("cautious", "fill")
@@ -19,10 +20,9 @@ RETIRED = {
         "veneer.reconciler.report": ["STALE_DATA"],
         "veneer.savings.damping": [
             *("CALM", "ROUNDS_BEFORE_REST", "PULL_ABOVE", "PULL_UNTIL"),
-            *("Loop", "note_withdrawal", "choose_zone", "damp"),
+            *("note_withdrawal", "choose_zone", "damp"),
         ],
         "veneer.savings.overlays": ["LEFT_OUT"],
-        "veneer.savings.usage": ["open_zones"],
     },
     SECOND: {},
 }
@@ -61,7 +61,6 @@ def test_the_public_functions_take_the_same_arguments(recorded):
         assert shapes.still_fits(released, current[name]), name
 
 
-@pytest.mark.parametrize("release", [SECOND], indirect=True)
 def test_the_types_that_they_take_and_return_are_built_and_read_as_they_were(recorded):
     for path, released in recorded("types").items():
         current = shapes.shape(shapes.named(path))
@@ -73,6 +72,12 @@ def test_the_types_that_they_take_and_return_are_built_and_read_as_they_were(rec
 
 def test_a_program_that_calls_them_gets_the_same_results(recorded):
     assert observe.library_results() == recorded("library")["results"]
+
+
+@pytest.mark.parametrize("release", [FIRST], indirect=True)
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_program_that_builds_their_inputs_gets_the_same_results(recorded, program):
+    assert program() == recorded("programs")[program.__name__]
 
 
 def test_every_command_and_flag_is_there(recorded):

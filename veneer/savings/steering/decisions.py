@@ -16,6 +16,11 @@ class Shape(NamedTuple):
     held_since: float | None = None
     pools: tuple[str, ...] = ()  # if it is only for those where it ends a loop
 
+    @property
+    def left_out(self) -> str:
+        """Programs written for the first release read this. No overlay leaves a zone out any more."""
+        return ""
+
 
 class Decision(NamedTuple):
     target: Target
