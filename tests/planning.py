@@ -6,11 +6,11 @@ from tests.builders import catalog, config
 from veneer.files.scrape import read_scrape
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.overlay import Status, parse_overlay
-from veneer.reconciler.diff import PoolWrite, all_writes, pool_patch
 from veneer.savings.commitments.ledger import Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, plan
-from veneer.savings.steering.choices import Memory
+from veneer.savings.steering.memory import Memory
+from veneer.savings.steering.writes import PoolWrite, all_writes, pool_patch
 from veneer.sources.lumina.scrape import usage_in
 
 COMPUTE = "cost-aware-compute-sp-global"

@@ -19,7 +19,7 @@ from veneer.savings.commitments import ledger, usage
 from veneer.savings.commitments.flexibility import units
 from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change
 from veneer.savings.commitments.usage import REGIONAL, Balance, Group, Kind, Scope, Target
-from veneer.savings.steering import decisions
+from veneer.savings.steering.discount import thresholds
 from veneer.sources.lumina import scrape as scrapes
 
 
@@ -185,7 +185,7 @@ class Ledger(ledger.Ledger):
         return Activity._make(super().activity(now))
 
 
-class Shape(_Tuple, decisions.Shape):
+class Shape(_Tuple, thresholds.Shape):
     """It could name a zone to leave out. Today's overlays leave none out."""
 
     _FEEDS = {"left_out": ""}  # noqa: RUF012 - never changed
@@ -198,7 +198,7 @@ class Shape(_Tuple, decisions.Shape):
         left_out: str = "",
         **todays: Any,
     ) -> Self:
-        return cls._make(decisions.Shape(zones, use_unknown, held_since, **todays))._keeping(
+        return cls._make(thresholds.Shape(zones, use_unknown, held_since, **todays))._keeping(
             left_out=left_out
         )
 

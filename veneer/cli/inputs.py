@@ -27,7 +27,7 @@ from veneer.repository.manifests import nodepools_in, of_kind, parsed, read_mani
 from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan
-from veneer.savings.steering.choices import ALREADY_WAITED
+from veneer.savings.steering.memory import ALREADY_WAITED
 from veneer.scheduling.workload import Workload, parse_daemon
 from veneer.sources.lumina.scrape import has_series, usage_in
 

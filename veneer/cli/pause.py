@@ -8,12 +8,13 @@ import click
 from veneer.cli.options import Duration, cluster_options
 from veneer.clients.kubernetes import NODEOVERLAYS, ApiError, Cluster
 from veneer.errors import InputError
+from veneer.karpenter import stamps
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.unreadable import read_overlay
+from veneer.preferences.overlays import is_composed
 from veneer.reconciler.removal import if_it_exists, our_overlays
-from veneer.savings.steering import marks, records
-from veneer.savings.steering.overlays import target_of
-from veneer.savings.steering.preferred import is_composed
+from veneer.savings.steering import records
+from veneer.savings.steering.discount.commitment_overlays import target_of
 from veneer.text import count
 from veneer.times import format_timestamp
 
@@ -61,5 +62,5 @@ def _discounts(cluster: Cluster) -> list[Overlay]:
     return [
         o
         for o in our_overlays(cluster)
-        if target_of(o) or is_composed(o) or o.labels.get(marks.TYPE) == marks.COVER
+        if target_of(o) or is_composed(o) or o.labels.get(stamps.TYPE) == stamps.COVER
     ]

@@ -20,13 +20,13 @@ from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.cli.render import print_table
 from veneer.config import Config
 from veneer.errors import InputError
-from veneer.reconciler.diff import diff, diff_pools
+from veneer.karpenter.stamps import COVER, REASON, TYPE
 from veneer.savings import planner
 from veneer.savings.commitments.usage import COMPUTE
 from veneer.savings.steering import pricing_pass
-from veneer.savings.steering.choices import ALREADY_WAITED
-from veneer.savings.steering.marks import COVER, REASON, TYPE
-from veneer.savings.steering.overlays import name_of
+from veneer.savings.steering.discount.commitment_overlays import name_of
+from veneer.savings.steering.memory import ALREADY_WAITED
+from veneer.savings.steering.writes import diff, diff_pools
 from veneer.text import count, printable
 from veneer.times import format_duration
 

@@ -9,8 +9,8 @@ from veneer.karpenter.labels import ON_DEMAND, SPOT, ZONE
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Coverage, Overlay
 from veneer.karpenter.requirements import capacity_types
+from veneer.karpenter.stamps import DISABLED
 from veneer.karpenter.typeset import union
-from veneer.savings.steering.marks import DISABLED
 
 _DEAREST_SPOT = 0.4  # of list price, as a rule
 _UNDER_SPOT = "unlikely to change a launch: its pools allow spot, which is usually cheaper still"

@@ -6,7 +6,7 @@ from veneer.explain import packing_notes, price_notes
 from veneer.explain.explanation import Explanation
 from veneer.karpenter.quantities import STORAGE
 from veneer.karpenter.reach import unknown_names
-from veneer.savings.steering.marks import DISABLED
+from veneer.karpenter.stamps import DISABLED
 from veneer.scheduling.allocatable import UNCOUNTED
 from veneer.scheduling.selection import FLEET_LIMIT
 from veneer.text import count, some

@@ -7,9 +7,9 @@ from veneer.karpenter import labels, quantities
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.quantities import MIB, ONE, format_amount, format_resources
 from veneer.karpenter.requirements import Requirement, capacity_types, satisfiable
+from veneer.karpenter.stamps import NUMBER
 from veneer.karpenter.typeset import TypeSet
-from veneer.savings.steering.marks import NUMBER
-from veneer.savings.steering.preferred import is_composed
+from veneer.preferences.overlays import is_composed
 from veneer.scheduling.fit import demand
 from veneer.scheduling.launch import Model
 from veneer.scheduling.packing import Node

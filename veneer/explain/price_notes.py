@@ -7,10 +7,10 @@ from veneer.explain.explanation import Explanation, FirstNode
 from veneer.explain.wording import dollars
 from veneer.karpenter.labels import SPOT, TYPE
 from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.stamps import NUMBER
+from veneer.preferences.overlays import is_composed
 from veneer.savings.commitments.usage import COMPUTE, Kind, Target
-from veneer.savings.steering.marks import NUMBER
-from veneer.savings.steering.overlays import target_of
-from veneer.savings.steering.preferred import is_composed
+from veneer.savings.steering.discount.commitment_overlays import target_of
 from veneer.scheduling.repricing import Offering, Repricing
 from veneer.text import count, some
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from veneer.karpenter.fields import Json, field, mappings
 from veneer.karpenter.labels import CAPACITY_TYPE, INSTANCE_TYPE, NODEPOOL, OS, TENANCY, ZONE
 from veneer.karpenter.template_hash import HASH, TRUE_HASH, TemplateHash, template_hash
-from veneer.times import parse_timestamp
+from veneer.times import parse_duration, parse_timestamp
 
 MARKED_AT = "moved-by-veneer-at-"  # and a timestamp: the false hash that makes a NodeClaim drift
 
@@ -35,9 +35,10 @@ class NodeClaim(NamedTuple):
     initialized: bool = True
     consolidatable: bool = False  # no pod has come or gone within its pool's consolidateAfter
     last_pod_event: float = 0
-    drifted: bool = False
+    drift: str = ""  # Karpenter's reason, if it has drifted
     template_hash: TemplateHash = TemplateHash()
     mark: Mark | None = None
+    expires: float | None = None
 
     @property
     def leaving(self) -> float | None:
@@ -71,10 +72,19 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         initialized="Initialized" in holding,
         consolidatable="Consolidatable" in holding,
         last_pod_event=parse_timestamp(field(raw, "status", dict).get("lastPodEventTime")) or 0,
-        drifted="Drifted" in holding,
+        drift=str(holding["Drifted"].get("reason") or "Drifted") if "Drifted" in holding else "",
         template_hash=template_hash(annotations),
         mark=_mark(annotations),
+        expires=_expiry(raw),
     )
+
+
+def _expiry(raw: Json) -> float | None:
+    created = parse_timestamp(field(raw, "metadata", dict).get("creationTimestamp"))
+    try:
+        return created and created + parse_duration(field(raw, "spec.expireAfter", str))
+    except ValueError:  # Never
+        return None
 
 
 def _mark(annotations: Json) -> Mark | None:

@@ -12,8 +12,8 @@ from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.unreadable import read_overlay
-from veneer.reconciler.diff import PoolWrite, Write, merge_patch, pool_patch, waits_for
 from veneer.reconciler.removal import delete_if_empty, if_it_exists
+from veneer.savings.steering.writes import PoolWrite, Write, merge_patch, pool_patch, waits_for
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 30.0
 

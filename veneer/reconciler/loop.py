@@ -13,14 +13,14 @@ from veneer.karpenter.catalog import Catalog
 from veneer.policy.engine import Policy
 from veneer.reconciler import verdicts
 from veneer.reconciler.apply import Applier
-from veneer.reconciler.diff import all_writes
 from veneer.reconciler.events import EventSender
 from veneer.reconciler.metrics import Metrics
 from veneer.reconciler.observer import Clock, Observer
 from veneer.reconciler.report import Reporter, stale_data, write_problems
 from veneer.savings.planner import Observed, Plan, plan
-from veneer.savings.steering.choices import Memory
+from veneer.savings.steering.memory import Memory
 from veneer.savings.steering.problems import Problem
+from veneer.savings.steering.writes import all_writes
 
 # A long run of writes stops to plan again: soon if a node has launched, and now and then in any case.
 _URGENT_SLICE, _SLICE = 0.25, 5.0

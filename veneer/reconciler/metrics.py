@@ -7,18 +7,18 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 
 from veneer import __version__
 from veneer.config import Config
+from veneer.karpenter import stamps
 from veneer.karpenter.overlay import Overlay
 from veneer.reconciler.apply import Applied
-from veneer.reconciler.diff import Write
 from veneer.reconciler.gauges import Instruments, Values
 from veneer.reconciler.steering_metrics import SteeringMetrics
 from veneer.reconciler.usage_metrics import UsageMetrics
 from veneer.savings.commitments.usage import Kind
-from veneer.savings.steering import marks
-from veneer.savings.steering.decisions import Decision
-from veneer.savings.steering.overlays import target_of
+from veneer.savings.steering.discount.commitment_overlays import target_of
+from veneer.savings.steering.discount.thresholds import Decision
+from veneer.savings.steering.writes import Write
 
-_CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), marks.PREFERENCE, marks.COVER)
+_CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), stamps.PREFERENCE, stamps.COVER)
 _ERROR_TYPES = {400: "validation", 422: "validation", 404: "not_found"}
 
 
@@ -99,5 +99,7 @@ def _capacity_type(overlay: Overlay) -> str:
     if target := target_of(overlay):
         return target.kind.replace("-", "_")
     return (
-        kind if (kind := overlay.labels.get(marks.TYPE)) in (marks.COVER, marks.RECORD) else marks.PREFERENCE
+        kind
+        if (kind := overlay.labels.get(stamps.TYPE)) in (stamps.COVER, stamps.RECORD)
+        else stamps.PREFERENCE
     )

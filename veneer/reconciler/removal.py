@@ -11,9 +11,9 @@ from veneer.karpenter.labels import MANAGED_BY, NODEPOOL, SOURCE_POOL
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.unreadable import read_overlay
-from veneer.reconciler.diff import pool_patch
 from veneer.savings.steering.cover.decision import LAST_LAUNCH
 from veneer.savings.steering.cover.pools import read_cover
+from veneer.savings.steering.writes import pool_patch
 
 _OURS = f"{MANAGED_BY}=veneer"
 

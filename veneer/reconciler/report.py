@@ -4,15 +4,15 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 
 from veneer.config import Config
+from veneer.karpenter.stamps import REASON
+from veneer.preferences.overlays import is_composed
 from veneer.reconciler.apply import Failure
-from veneer.reconciler.diff import PoolWrite, Write
 from veneer.reconciler.events import EventSender
-from veneer.savings.steering.decisions import Decision
-from veneer.savings.steering.marks import REASON
-from veneer.savings.steering.overlays import carrier_of, target_of
-from veneer.savings.steering.preferred import is_composed
+from veneer.savings.steering.discount.commitment_overlays import carrier_of, target_of
+from veneer.savings.steering.discount.settling import explain
+from veneer.savings.steering.discount.thresholds import Decision
 from veneer.savings.steering.problems import Problem, Subject, overlay_subject
-from veneer.savings.steering.settling import explain
+from veneer.savings.steering.writes import PoolWrite, Write
 
 log = logging.getLogger(__name__)
 

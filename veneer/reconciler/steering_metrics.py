@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from veneer.config import Config
 from veneer.reconciler.gauges import Instruments
 from veneer.savings.planner import Observed, Plan
-from veneer.savings.steering.overlays import name_of
+from veneer.savings.steering.discount.commitment_overlays import name_of
 from veneer.savings.steering.records import paused_until
 
 

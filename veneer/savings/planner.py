@@ -15,15 +15,15 @@ from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import capacity_types
 from veneer.karpenter.unreadable import among
 from veneer.preferences import annotations as preferences
+from veneer.preferences.overlays import composed_overlay, merged, preference_overlay
 from veneer.savings.commitments.usage import COMPUTE, Usage
 from veneer.savings.steering import problems, records
-from veneer.savings.steering.choices import Memory, decide_all
 from veneer.savings.steering.cover.decision import LAST_LAUNCH, decide_covers
-from veneer.savings.steering.cover.discount import discounts
 from veneer.savings.steering.cover.pools import Cover
-from veneer.savings.steering.decisions import Decision
-from veneer.savings.steering.overlays import name_of, overlays_for
-from veneer.savings.steering.preferred import composed_overlay, merged, preference_overlay
+from veneer.savings.steering.discount.commitment_overlays import name_of, overlays_for
+from veneer.savings.steering.discount.cover_overlays import discounts
+from veneer.savings.steering.discount.thresholds import Decision
+from veneer.savings.steering.memory import Memory, decide_all
 from veneer.savings.steering.problems import Problem, overlay_subject, pool_subject
 from veneer.savings.steering.situation import Observed, Situation
 

@@ -21,7 +21,7 @@ from tests.planning import M5, Simulated
 from veneer.files.scrape import read_scrape
 from veneer.savings.commitments.usage import COMPUTE, Balance, Kind, family_plan
 from veneer.savings.planner import Observed, plan
-from veneer.savings.steering.choices import Memory
+from veneer.savings.steering.memory import Memory
 from veneer.sources.lumina.queries import LuminaClient
 from veneer.sources.lumina.scrape import usage_in
 

@@ -10,13 +10,13 @@ from veneer.doctor.cover import use_of_covers
 from veneer.explain.effect import Effects
 from veneer.karpenter.fields import Json
 from veneer.policy.engine import Policy
+from veneer.preferences.overlays import is_composed
 from veneer.reconciler import verdicts
-from veneer.reconciler.diff import PoolWrite, Write, all_writes
 from veneer.savings.commitments.usage import COMPUTE, Balance, Kind
 from veneer.savings.steering.cover.pools import read_cover
-from veneer.savings.steering.overlays import name_of, target_of
-from veneer.savings.steering.preferred import is_composed
+from veneer.savings.steering.discount.commitment_overlays import name_of, target_of
 from veneer.savings.steering.records import is_record, paused_until
+from veneer.savings.steering.writes import PoolWrite, Write, all_writes
 from veneer.text import count
 from veneer.times import format_timestamp
 

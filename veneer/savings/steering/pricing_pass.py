@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from veneer.config import Config
+from veneer.karpenter import stamps
 from veneer.karpenter.overlay import Overlay
-from veneer.savings.steering import marks
-from veneer.savings.steering.preferred import merged
+from veneer.preferences.overlays import merged
 from veneer.text import count
 from veneer.times import format_duration
 
@@ -30,9 +30,9 @@ def estimate(pools: int, overlays: Collection[Overlay], config: Config) -> tuple
         o
         for o in overlays
         if o.ours
-        and o.labels.get(marks.TYPE) == marks.PREFERENCE
+        and o.labels.get(stamps.TYPE) == stamps.PREFERENCE
         and o.pool_names
-        and marks.NUMBER in o.labels
+        and stamps.NUMBER in o.labels
     ]
     fewer = len(overlays) - len(own) + len(list(merged(own)))
     if config.overlays.merge or fewer == len(overlays):

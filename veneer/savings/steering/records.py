@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import Requirement
-from veneer.savings.steering.marks import REASON, RECORD, TYPE, own_labels
+from veneer.karpenter.stamps import REASON, RECORD, TYPE, own_labels
 from veneer.times import format_timestamp, parse_timestamp
 
 PAUSE = "veneer-pause"

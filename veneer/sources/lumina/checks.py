@@ -8,7 +8,7 @@ from veneer.config import Config
 from veneer.diagnosis import Result
 from veneer.errors import VeneerError
 from veneer.savings.commitments.usage import Kind, Usage
-from veneer.savings.steering.decisions import settings_for
+from veneer.savings.steering.discount.thresholds import settings_for
 from veneer.sources.lumina.series import FRESHNESS
 from veneer.text import count, some
 

@@ -18,7 +18,7 @@ from veneer.savings.commitments.usage import (
     reservation,
 )
 from veneer.savings.planner import Observed, plan
-from veneer.savings.steering.choices import ALREADY_WAITED
+from veneer.savings.steering.memory import ALREADY_WAITED
 from veneer.scheduling.repricing import Repricing, conflicts
 
 NAMES = ("a", "a-1", "b")

@@ -6,8 +6,8 @@ from dev.cluster.lumina import Scrape
 from tests.builders import catalog, config, pool
 from tests.planning import Simulated
 from veneer.karpenter.nodepool import parse_nodepool
-from veneer.reconciler.diff import diff, waits_for
 from veneer.savings.steering import pricing_pass
+from veneer.savings.steering.writes import diff, waits_for
 from veneer.scheduling.repricing import Repricing, conflicts
 
 SHARED = {

@@ -9,7 +9,7 @@ from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.requirements import Requirement, allowed, capacity_types
 from veneer.preferences.cover import COVER_CPU, cover_cpu, obstacle, selects_by_name
 from veneer.savings.commitments.usage import Kind, Scope
-from veneer.savings.steering.decisions import settings_for
+from veneer.savings.steering.discount.thresholds import settings_for
 from veneer.savings.steering.situation import Situation
 
 

@@ -6,13 +6,12 @@ from collections.abc import Container
 from enum import StrEnum
 from typing import NamedTuple
 
-from veneer.karpenter import labels
+from veneer.karpenter import labels, stamps
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import API_VERSION, NodePool
 from veneer.karpenter.quantities import CPU, ONE, parse_quantity
 from veneer.karpenter.requirements import Requirement
 from veneer.savings.commitments.usage import Kind, Scope, Target
-from veneer.savings.steering import marks
 from veneer.times import format_timestamp, parse_timestamp
 
 COMMITMENT = "veneer.io/commitment"
@@ -55,13 +54,13 @@ class Cover(NamedTuple):
     def manifest(self) -> Json:
         """It has no owner reference: the owner's deletion would drain every node at once."""
         since = format_timestamp(math.floor(self.since)) if self.since else ""
-        annotations = marks.filled(
+        annotations = stamps.filled(
             (
-                marks.REASON,
+                stamps.REASON,
                 f"Holds the nodes of NodePool {self.parent} that {self.scope or 'commitments'} cover.",
             ),
             (COMMITMENT, json.dumps([*self.scope.target, self.scope.zone]) if self.scope else ""),
-            (SHEDDING_SINCE if self.state is State.SHEDDING else marks.HELD_SINCE, since),
+            (SHEDDING_SINCE if self.state is State.SHEDDING else stamps.HELD_SINCE, since),
         )
         spec = {"template": self.template, "limits": {CPU: str(self.limit)}, "disruption": self._disruption()}
         return {
@@ -93,7 +92,7 @@ class Cover(NamedTuple):
 def read_cover(pool: NodePool) -> Cover:
     assert pool.managed
     notes, disruption = dict(pool.annotations), pool.spec.get("disruption") or {}
-    state = State.HELD if marks.HELD_SINCE in notes else State.ACTIVE
+    state = State.HELD if stamps.HELD_SINCE in notes else State.ACTIVE
     return Cover(
         pool.name,
         pool.managed.parent,
@@ -103,7 +102,7 @@ def read_cover(pool: NodePool) -> Cover:
         pool.spec.get("weight"),
         _limit(pool),
         State.SHEDDING if SHEDDING_SINCE in notes else state,
-        parse_timestamp(notes.get(SHEDDING_SINCE) or notes.get(marks.HELD_SINCE)),
+        parse_timestamp(notes.get(SHEDDING_SINCE) or notes.get(stamps.HELD_SINCE)),
         holds=pool.managed.cpu,
     )
 
@@ -143,7 +142,7 @@ def narrowing(parent: NodePool, scope: Scope, largest: int) -> tuple[Requirement
         (keys[labels.FAMILY], "In", "" if target.instance_type else target.family),
         (labels.ZONE, "In", scope.zone),
     )
-    return marks.ON_DEMAND_ONLY, *(Requirement(key, op, (value,)) for key, op, value in wanted if value)
+    return stamps.ON_DEMAND_ONLY, *(Requirement(key, op, (value,)) for key, op, value in wanted if value)
 
 
 def template_for(parent: NodePool, narrower: tuple[Requirement, ...], stored: Json | None) -> Json:

@@ -18,7 +18,7 @@ from veneer.karpenter.pricing import SPOT_SHARE, estimate
 from veneer.karpenter.requirements import capacity_types
 from veneer.savings.commitments.draw import PLAN_SHARE_OF_LIST, known_or_twin
 from veneer.savings.commitments.usage import Kind, Target
-from veneer.savings.steering.decisions import HAS_ROOM, USED_UP, Decision, Shape
+from veneer.savings.steering.discount.thresholds import HAS_ROOM, USED_UP, Decision, Shape
 from veneer.savings.steering.records import Settled
 from veneer.savings.steering.situation import Situation
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from veneer.config import Config
+from veneer.karpenter import stamps
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
+from veneer.preferences.overlays import is_composed
 from veneer.savings.planner import Observed, Plan
-from veneer.savings.steering import marks
 from veneer.savings.steering.cover.pools import Cover, read_cover
-from veneer.savings.steering.overlays import target_of
-from veneer.savings.steering.preferred import is_composed
+from veneer.savings.steering.discount.commitment_overlays import target_of
 from veneer.savings.steering.records import is_record
 
 Operation = Literal["create", "update", "delete"]
@@ -77,7 +77,7 @@ def _differs(planned: Overlay, stored: Overlay) -> bool:
 
 def _urgency(write: Write) -> int:
     """A discount whose commitment is used up costs money for as long as it stays."""
-    if target_of(write.overlay) or write.overlay.labels.get(marks.TYPE) == marks.COVER:
+    if target_of(write.overlay) or write.overlay.labels.get(stamps.TYPE) == stamps.COVER:
         return 0 if write.operation == "delete" else 2
     if write.operation != "delete":
         return 2 if is_record(write.overlay) else 3
@@ -106,7 +106,7 @@ def waits_for(write: Write | PoolWrite, owed: Write | PoolWrite) -> bool:
     return (
         isinstance(owed, Write)
         and write.operation == "delete" != owed.operation
-        and write.overlay.labels.get(marks.TYPE) == marks.PREFERENCE == owed.overlay.labels.get(marks.TYPE)
+        and write.overlay.labels.get(stamps.TYPE) == stamps.PREFERENCE == owed.overlay.labels.get(stamps.TYPE)
         and write.overlay.weight == owed.overlay.weight
         and not is_composed(write.overlay)
         and not set(write.overlay.pool_names).isdisjoint(owed.overlay.pool_names)

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
+from veneer.karpenter import stamps
 from veneer.karpenter.adjustment import compose, format_percent
 from veneer.karpenter.labels import MAX_VALUE_LENGTH, NODEPOOL, SOURCE_POOL
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay, Owner
 from veneer.karpenter.requirements import Requirement
+from veneer.karpenter.stamps import NUMBER, REASON
 from veneer.preferences.annotations import PREFIX, Preference
-from veneer.savings.steering import marks
-from veneer.savings.steering.marks import NUMBER, REASON
 
 _COMPOSED = "-compute-sp"
 _COMBINED = " This is it combined with the Compute Savings Plan discount."
@@ -24,12 +24,12 @@ def preference_overlay(pool: NodePool, preference: Preference, disabled: bool) -
         preference.number,
         (Requirement(NODEPOOL, "In", (pool.name,)), *preference.matchers),
         format_percent(preference.percent),
-        labels=marks.own_labels(marks.PREFERENCE)
+        labels=stamps.own_labels(stamps.PREFERENCE)
         | {SOURCE_POOL: _shortened(pool.name, MAX_VALUE_LENGTH), NUMBER: str(preference.number)},
         annotations={REASON: f"NodePool {pool.name} has {PREFIX}{preference.number}."},
         owner=Owner(pool.name, pool.uid),
     )
-    return marks.disabled(overlay) if disabled else overlay
+    return stamps.disabled(overlay) if disabled else overlay
 
 
 def composed_overlay(
@@ -39,7 +39,7 @@ def composed_overlay(
     return plain._replace(
         name=plain.name + _COMPOSED,
         weight=compute_weight + preference.number,
-        requirements=tuple(dict.fromkeys((*plain.requirements, marks.ON_DEMAND_ONLY))),
+        requirements=tuple(dict.fromkeys((*plain.requirements, stamps.ON_DEMAND_ONLY))),
         price_adjustment=format_percent(compose(preference.percent, discount)),
         annotations={REASON: plain.annotations[REASON] + _COMBINED},
     )
@@ -66,7 +66,7 @@ def merged(overlays: Iterable[Overlay]) -> Iterator[Overlay]:
         number, composed = first.labels[NUMBER], is_composed(first)
         pools = Requirement(NODEPOOL, "In", tuple(sorted(overlay.pool_names[0] for overlay in group)))
         yield first._replace(
-            name=f"prefs-{number}-{marks.digest(content)}{_COMPOSED * composed}",
+            name=f"prefs-{number}-{stamps.digest(content)}{_COMPOSED * composed}",
             requirements=(pools, *first.requirements[1:]),
             labels={key: value for key, value in first.labels.items() if key != SOURCE_POOL},
             annotations={
@@ -79,10 +79,10 @@ def merged(overlays: Iterable[Overlay]) -> Iterator[Overlay]:
 def content_of(overlay: Overlay) -> str:
     """All that an overlay says but its pools, whatever the order in which it was typed."""
     terms = {
-        (r.key, r.operator, *sorted(r.values)) for r in overlay.requirements[1:] if r.key != marks.DISABLED
+        (r.key, r.operator, *sorted(r.values)) for r in overlay.requirements[1:] if r.key != stamps.DISABLED
     }
     return repr((overlay.weight, overlay.price_adjustment, sorted(terms)))
 
 
 def _shortened(name: str, limit: int) -> str:
-    return name if len(name) <= limit else f"{name[: limit - 9].rstrip('.-')}-{marks.digest(name)}"
+    return name if len(name) <= limit else f"{name[: limit - 9].rstrip('.-')}-{stamps.digest(name)}"

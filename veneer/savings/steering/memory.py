@@ -6,11 +6,18 @@ from typing import NamedTuple
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.savings.commitments.usage import COMPUTE, Kind, Scope, Target
-from veneer.savings.steering import settling
-from veneer.savings.steering.decisions import HAS_ROOM, USED_UP, Decision, Shape, after_waiting, decide
-from veneer.savings.steering.overlays import name_of, record_name, shape_of, target_of
+from veneer.savings.steering.discount import settling
+from veneer.savings.steering.discount.commitment_overlays import name_of, record_name, shape_of, target_of
+from veneer.savings.steering.discount.settling import Withdrawal
+from veneer.savings.steering.discount.thresholds import (
+    HAS_ROOM,
+    USED_UP,
+    Decision,
+    Shape,
+    after_waiting,
+    decide,
+)
 from veneer.savings.steering.records import is_record, settled_in
-from veneer.savings.steering.settling import Withdrawal
 from veneer.savings.steering.situation import Situation
 
 

@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 
 from veneer.config import Config
-from veneer.karpenter import labels
+from veneer.karpenter import labels, stamps
 from veneer.karpenter.adjustment import format_percent
 from veneer.karpenter.labels import AUTO_MODE, Provider
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import Requirement
+from veneer.karpenter.stamps import HELD_SINCE, REASON, USE_UNKNOWN
 from veneer.savings.commitments.usage import COMPUTE, Kind, Target, family_plan, reservation
-from veneer.savings.steering import marks
-from veneer.savings.steering.decisions import Decision, Shape, settings_for
-from veneer.savings.steering.marks import HELD_SINCE, REASON, USE_UNKNOWN
+from veneer.savings.steering.discount.settling import explain
+from veneer.savings.steering.discount.thresholds import Decision, Shape, settings_for
 from veneer.savings.steering.records import SETTLED, is_record, record
-from veneer.savings.steering.settling import explain
 from veneer.times import format_timestamp, parse_timestamp
 
 
@@ -84,40 +83,40 @@ def commitment_overlay(
             Kind.EC2_INSTANCE: weights.ec2_instance_savings_plan,
             Kind.COMPUTE: weights.compute_savings_plan,
         }[target.kind],
-        (marks.ON_DEMAND_ONLY, *(Requirement(*limit) for limit in limits if limit[2])),
+        (stamps.ON_DEMAND_ONLY, *(Requirement(*limit) for limit in limits if limit[2])),
         format_percent(settings_for(target.kind, settings).price_adjustment),
         labels=_labels(target, config),
-        annotations=marks.filled(
+        annotations=stamps.filled(
             (REASON, f"{target}: {explain(state)}." if state else reason),
             (HELD_SINCE, format_timestamp(math.floor(shape.held_since)) if shape.held_since else ""),
             (USE_UNKNOWN, "true" if shape.use_unknown else ""),
             (SETTLED, state.encode() if state else ""),
         ),
     )
-    return marks.disabled(overlay) if settings.disabled else overlay
+    return stamps.disabled(overlay) if settings.disabled else overlay
 
 
 def _labels(target: Target, config: Config) -> dict[str, str]:
-    return marks.own_labels(marks.COMMITMENT) | marks.filled(
-        (marks.CAPACITY_TYPE, target.kind.value),
-        (marks.FAMILY, target.family),
-        (marks.INSTANCE_TYPE, target.instance_type),
-        (marks.REGION, config.aws.region if target.family else ""),
+    return stamps.own_labels(stamps.COMMITMENT) | stamps.filled(
+        (stamps.CAPACITY_TYPE, target.kind.value),
+        (stamps.FAMILY, target.family),
+        (stamps.INSTANCE_TYPE, target.instance_type),
+        (stamps.REGION, config.aws.region if target.family else ""),
     )
 
 
 def target_of(overlay: Overlay, records: bool = False) -> Target | None:
     """The commitment behind one of our overlays, or one of the Go Veneer's. Or, if asked, behind a record."""
-    other = overlay.labels.get(marks.TYPE) in (marks.PREFERENCE, marks.COVER)
+    other = overlay.labels.get(stamps.TYPE) in (stamps.PREFERENCE, stamps.COVER)
     if not overlay.ours or other or is_record(overlay) != records:
         return None
     # Labels say it; where they are missing, the requirements do.
     required = {r.key.partition("/")[2]: r.values[0] for r in overlay.requirements if r.operator == "In"}
-    if instance_type := overlay.labels.get(marks.INSTANCE_TYPE) or required.get(labels.TYPE):
+    if instance_type := overlay.labels.get(stamps.INSTANCE_TYPE) or required.get(labels.TYPE):
         return reservation(instance_type)
-    if family := overlay.labels.get(marks.FAMILY) or required.get(labels.FAMILY):
+    if family := overlay.labels.get(stamps.FAMILY) or required.get(labels.FAMILY):
         return family_plan(family)
-    return COMPUTE if overlay.labels.get(marks.CAPACITY_TYPE) == Kind.COMPUTE else None
+    return COMPUTE if overlay.labels.get(stamps.CAPACITY_TYPE) == Kind.COMPUTE else None
 
 
 def shape_of(overlay: Overlay) -> Shape:

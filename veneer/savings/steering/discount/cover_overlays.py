@@ -6,15 +6,15 @@ from decimal import Decimal
 
 from veneer.config import Config
 from veneer.config.steering import MAX_WEIGHT
+from veneer.karpenter import stamps
 from veneer.karpenter.adjustment import compose, format_percent
 from veneer.karpenter.labels import NODEPOOL, ON_DEMAND
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import Requirement, capacity_types
 from veneer.preferences.annotations import PREFIX, valid_preferences
-from veneer.savings.steering import marks
+from veneer.preferences.overlays import content_of
 from veneer.savings.steering.cover.pools import Cover
-from veneer.savings.steering.preferred import content_of
 
 NAME = "cover-discount"
 # Below any usual spot price. -100% would erase the order of types.
@@ -40,7 +40,7 @@ def discounts(covers: Iterable[Cover], parents: Mapping[str, NodePool], config: 
                 carried = _overlay(
                     "", weight + wish.number, wish.matchers, compose(wish.percent, DISCOUNT), reason
                 )
-                name = f"cover-pref-{wish.number}-{marks.digest(content_of(carried))}"
+                name = f"cover-pref-{wish.number}-{stamps.digest(content_of(carried))}"
                 overlays.setdefault(name, carried._replace(name=name))
                 pools[name].append(cover.name)
     for name, members in pools.items():
@@ -51,12 +51,12 @@ def discounts(covers: Iterable[Cover], parents: Mapping[str, NodePool], config: 
 def _overlay(
     name: str, weight: int, matchers: tuple[Requirement, ...], percent: Decimal, reason: str
 ) -> Overlay:
-    requirements = dict.fromkeys((Requirement(NODEPOOL, "In"), *matchers, marks.ON_DEMAND_ONLY))
+    requirements = dict.fromkeys((Requirement(NODEPOOL, "In"), *matchers, stamps.ON_DEMAND_ONLY))
     return Overlay(
         name,
         weight,
         tuple(requirements),
         format_percent(percent),
-        labels=marks.own_labels(marks.COVER),
-        annotations={marks.REASON: reason},
+        labels=stamps.own_labels(stamps.COVER),
+        annotations={stamps.REASON: reason},
     )

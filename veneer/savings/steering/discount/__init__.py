@@ -1,0 +1,1 @@
+"""Discounts: the overlays that make what a commitment covers look cheap to Karpenter."""
