@@ -27,6 +27,9 @@ class Progress:
         self._done.set()
         self._painter.join()
 
+    def show(self, text: str) -> None:
+        self.text = text
+
     def _paint(self) -> None:
         if not sys.stderr.isatty() or self._done.wait(_DELAY):
             return

@@ -1,44 +1,20 @@
 """What `check --cluster` and `fix --cluster` learn from the cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from veneer.cli.replacements import Replacements, describe
-from veneer.cli.verdicts import Judged
+from veneer.cli.verdicts import lines
 from veneer.config import Config
 from veneer.files.settings import load_config
-from veneer.karpenter.fields import Json
-from veneer.karpenter.nodepool import parse_nodepool
-from veneer.karpenter.unreadable import read_all
-from veneer.policy.known import Known
+from veneer.repository.stored import OFFLINE, Stored
+from veneer.repository.verdicts import Judged
 from veneer.text import printable
 
 if TYPE_CHECKING:
     from veneer.clients.kubernetes import ApiError, Cluster
-
-
-class Stored:
-    def __init__(self, objects: Sequence[Json] = (), replacements: Replacements | None = None) -> None:
-        self._objects = {(raw["kind"], raw["metadata"]["name"]): raw for raw in objects}
-        self._replacements = replacements
-        self.known = Known.of((), objects)
-        self.unreadable = {each.name for each in read_all(self.objects("NodePool"), parse_nodepool)[1]}
-
-    def objects(self, kind: str) -> list[Json]:
-        return [raw for raw in self._objects.values() if raw["kind"] == kind]
-
-    def named(self, kind: str, name: str) -> Json | None:
-        return self._objects.get((kind, name))
-
-    def with_replaced(self, pool: Judged) -> Judged:
-        if not (self._replacements and pool.verdict.fixes):
-            return pool
-        return pool._replace(replaces=self._replacements.of(pool.name, pool.verdict.fixes))
-
-
-OFFLINE = Stored()
 
 
 def look_up(
@@ -77,6 +53,6 @@ def _warn(consequence: str, error: "ApiError") -> None:
 
 def report(judged: Judged) -> Iterator[str]:
     """Its verdict and findings, then what its fixes would cost."""
-    yield from judged.lines()
+    yield from lines(judged)
     if judged.replaces:
         yield printable(f"  Applying the fix replaces {describe(list(judged.replaces))}.")

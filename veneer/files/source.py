@@ -11,6 +11,7 @@ from veneer.errors import InputError
 
 MAX_BYTES = 64 * 2**20
 STDIN, STDIN_NAME = "-", "<stdin>"
+_PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".html")
 
 
 class Place(NamedTuple):
@@ -27,6 +28,11 @@ class SourceError(InputError):
     def __init__(self, place: Place, problem: str, fatal: bool = True) -> None:
         super().__init__(f"{place}: {problem}")
         self.place, self.problem, self.fatal = place, problem, fatal
+
+    @property
+    def in_prose(self) -> bool:
+        """It is about a page of documentation, which nothing applies."""
+        return not self.fatal and self.place.file.lower().endswith(_PROSE_SUFFIXES)
 
 
 class Source(NamedTuple):

@@ -10,12 +10,14 @@ from veneer.karpenter import nodeclass
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import REQUIREMENTS_PATH
 from veneer.repository.manifests import claims_to_be_a_pool, wrong_version
-from veneer.repository.placeholders import decides, placeholders_in, settled
+from veneer.repository.placeholders import PLACEHOLDER, decides, placeholders_in, settled
 from veneer.scheduling import pdbs
 from veneer.text import quote
 
 # Read beside the pools, for the rules that need them.
-COMPANIONS = (nodeclass.KIND, pdbs.KIND, *pdbs.REPLICATED_KINDS, *pdbs.SCALER_KINDS)
+CILIUM_CONFIG = "cilium-config"
+OVERLAY = "NodeOverlay"
+COMPANIONS = (nodeclass.KIND, OVERLAY, pdbs.KIND, *pdbs.REPLICATED_KINDS, *pdbs.SCALER_KINDS)
 
 
 class Patch(NamedTuple):
@@ -32,6 +34,16 @@ class Found(NamedTuple):
     rendering: str = ""  # the kustomization or chart that made `value`
     patches: tuple[Patch, ...] = ()
     unknown: tuple[str, ...] = ()  # fields that hold a placeholder
+    written: Json | None = None  # `value` with those fields
+    dormant: bool = False  # defined, and switched off
+
+    @property
+    def kind(self) -> str:
+        return str(self.value["kind"])
+
+    @property
+    def is_karpenters(self) -> bool:
+        return self.is_pool or self.kind in (nodeclass.KIND, OVERLAY)
 
     @property
     def is_pool(self) -> bool:
@@ -76,14 +88,14 @@ class Found(NamedTuple):
         """Without the placeholders that don't matter, or the reason why it can't be judged."""
         if not self.is_pool:
             return self
-        placeholders = list(placeholders_in(self.value))
+        placeholders = list(placeholders_in(self.value)) if PLACEHOLDER.search(str(self.value)) else []
         deciding = next((p for p in placeholders if decides(p, self.value)), None)
         if (problem := wrong_version(self.value)) and not (deciding and deciding.path == "apiVersion"):
             return SourceError(self.locate("apiVersion"), problem)
         if deciding:
             return self.left_open(self.locate(deciding.path), deciding.text)
         value, unknown = settled(self.value, placeholders)
-        return self._replace(value=value, unknown=unknown)
+        return self._replace(value=value, unknown=unknown, written=self.value)
 
     def left_open(self, place: Place, placeholder: str) -> SourceError:
         return SourceError(
@@ -112,6 +124,13 @@ class Found(NamedTuple):
         return len(mine) == len(theirs) and all(
             mine[i] == theirs[i] for i in range(len(mine)) if self.knows(f"{REQUIREMENTS_PATH}[{i}]")
         )
+
+
+def is_wanted(value: Json, every_kind: bool = False) -> bool:
+    kind = value.get("kind")
+    if kind == "ConfigMap" and at(value, "metadata.name") == CILIUM_CONFIG:
+        return True
+    return kind in COMPANIONS or claims_to_be_a_pool(value) or (every_kind and isinstance(kind, str))
 
 
 def is_whole(pool: Json) -> bool:

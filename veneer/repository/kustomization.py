@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from veneer.files.documents import read_documents
-from veneer.files.source import Source, SourceError, read_source
+from veneer.files.source import Place, Source, SourceError, read_source
 from veneer.repository.walk import real
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -29,6 +29,7 @@ _INERT = {
         "helmglobals",
     ),
 }
+MAX_NESTING = 100  # kustomizations, each including the next
 _URL = re.compile(r"([^=\s]*=)?\s*https?:", re.IGNORECASE)
 
 
@@ -43,6 +44,8 @@ class Tree:
     unreadable: list[SourceError] = field(default_factory=list)
     transforms: bool = False
     component: bool = False  # it can't be rendered by itself
+    too_deep: bool = False  # so what lies below is unknown
+    included: set[Path] = field(default_factory=set)  # `kustomizations`, to look one up
 
     @property
     def files(self) -> list[Path]:
@@ -55,31 +58,49 @@ def kustomization_in(folder: Path) -> Path | None:
 
 def read_tree(kustomization: Path) -> Tree:
     tree = Tree()
-    _include(tree, kustomization, plugins=False)
+    _include(tree, kustomization, plugins=False, depth=1)
     return tree
 
 
-def _include(tree: Tree, file: Path, plugins: bool) -> None:
-    if real(file) in tree.kustomizations:
+def includes(kustomization: Path) -> Iterator[Path]:
+    """The kustomizations that this one names itself."""
+    for fields in _mappings(Tree(), kustomization):
+        for _, entry in _entries(fields):
+            if inner := kustomization_in(real(kustomization.parent / entry)):
+                yield real(inner)
+
+
+def _entries(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, entries in fields.items():
+        if key.lower() in (*_RESOURCES, *_PLUGINS) and isinstance(entries, list):
+            yield from ((key.lower(), str(entry)) for entry in entries if entry)
+
+
+def _include(tree: Tree, file: Path, plugins: bool, depth: int) -> None:
+    if real(file) in tree.included:
         return
+    if depth > MAX_NESTING:
+        problem = f"kustomizations are nested deeper than the limit of {MAX_NESTING}. Flatten them."
+        tree.unreadable.append(SourceError(Place(os.path.relpath(file)), problem))
+        tree.transforms = tree.too_deep = True
+        return
+    tree.included.add(real(file))
     tree.kustomizations.append(real(file))
     for fields in _mappings(tree, file):
         tree.component |= len(tree.kustomizations) == 1 and fields.get("kind") == "Component"
         tree.transforms |= any(value and key.lower() not in _INERT for key, value in fields.items())
         _note_files(tree, file.parent, fields)
-        for key, entries in fields.items():
-            if key.lower() in (*_RESOURCES, *_PLUGINS) and isinstance(entries, list):
-                for entry in filter(None, entries):
-                    _follow(tree, file.parent, str(entry), plugins or key.lower() in _PLUGINS)
+        for key, entry in _entries(fields):
+            _follow(tree, file.parent, entry, plugins or key in _PLUGINS, depth)
 
 
-def _follow(tree: Tree, folder: Path, entry: str, plugins: bool) -> None:
+def _follow(tree: Tree, folder: Path, entry: str, plugins: bool, depth: int) -> None:
     if plugins and ("\n" in entry or entry.startswith("{")):
         _note_files(tree, folder, _mappings(tree, Source(str(folder), entry)))
     elif "://" in entry or not os.path.exists(folder / entry):  # noqa: PTH110
         tree.absent.append(entry)
     elif inner := kustomization_in(real(folder / entry)):
-        _include(tree, inner, plugins)
+        _include(tree, inner, plugins, depth + 1)
     elif plugins:
         tree.patches.append(real(folder / entry))
         _note_files(tree, folder, _mappings(tree, folder / entry))

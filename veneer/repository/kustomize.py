@@ -5,14 +5,17 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from veneer.files.documents import read_documents
-from veneer.files.source import Source, SourceError, read_source
+from veneer.files.source import Place, Source, SourceError, mentions, read_source
 from veneer.repository.embedded import Item
-from veneer.repository.found import COMPANIONS, Found, Patch, at
-from veneer.repository.kustomization import FILE_NAMES, Tree, kustomization_in, read_tree
+from veneer.repository.found import COMPANIONS, Found, Patch, at, is_wanted
+from veneer.repository.helm import makes_pools
+from veneer.repository.kustomization import FILE_NAMES, Tree, includes, kustomization_in, read_tree
 from veneer.repository.manifests import read_objects
+from veneer.repository.releases import RELEASE_MENTION, releases_among
 from veneer.repository.rendering import (
     Files,
     Rendered,
@@ -21,6 +24,7 @@ from veneer.repository.rendering import (
     objects_of_interest,
     render,
     traced,
+    with_karpenters,
     with_pools,
 )
 from veneer.repository.walk import Entry, folders_above, real
@@ -32,27 +36,42 @@ _ORIGIN = "config.kubernetes.io/origin"
 
 def kustomized(entries: Sequence[Entry], files: Files) -> Iterator[Rendered]:
     """A base is judged through the overlays that include it: only they say what is applied."""
-    trees = _trees(entries)
-    included = {file for tree in trees for file in tree.kustomizations[1:]}
-    roots = [t for t in trees if t.kustomizations[0] not in included and not t.component]
-    reached = {file for tree in roots for file in tree.kustomizations}
+    trees = _outermost(entries)
+    roots = [tree for tree in trees if not tree.component]
+    reached = {file for tree in roots for file in tree.files}
     as_written = {file for tree in roots if not tree.transforms for file in tree.resources}
-    for tree in trees:
-        if tree in roots and tree.transforms and with_pools(tree.files):
-            yield Rendered(
-                _items(tree, files), set(tree.files) - as_written, tree.patches + tree.kustomizations
-            )
-        elif tree in roots and tree.absent and with_pools(tree.files):
-            problem = f"{clip(tree.absent[0], 120)} is not on this disk, so any NodePool in it is not judged."
-            yield Rendered([SourceError(first_mention(tree.kustomizations[0], files), problem, False)], set())
-        elif tree in roots and tree.transforms:
+    given = {entry.real for entry in entries}
+    karpenters, installs = cache(lambda path: bool(with_karpenters([path]))), cache(_installs_pools)
+    for tree in roots:
+        matters = tree.too_deep or any(map(karpenters, tree.files))
+        if (tree.transforms and (matters or files.every_kind)) or any(map(installs, tree.resources)):
+            rendered = _rendering(tree, files, matters)
+            yield rendered._replace(covers=rendered.covers - as_written) if tree.transforms else rendered
+        elif tree.transforms:
             yield Rendered([], set(), unsettled=_unsettled(tree))
-        elif tree.kustomizations[0] not in reached:
-            problem = "this patch is not judged: no kustomization here renders it."
-            unused = with_pools(tree.patches)
-            yield Rendered(
-                [SourceError(first_mention(p, files), problem, False) for p in unused], set(unused), unused
-            )
+        else:
+            outside = [path for path in tree.resources if path not in given]
+            given.update(outside)
+            items = [item for path in outside if path.is_file() for item in files.items(path)]
+            if tree.absent and with_pools(tree.files):
+                problem = (
+                    f"{clip(tree.absent[0], 120)} is not on this disk, so any NodePool in it is not judged."
+                )
+                items.append(SourceError(first_mention(tree.kustomizations[0], files), problem, False))
+            yield Rendered(items, set())
+    unused = with_karpenters({p: None for tree in trees for p in tree.patches if p not in reached})
+    problem = "this patch is not judged: no kustomization here renders it."
+    yield Rendered(
+        [SourceError(first_mention(p, files), problem, False) for p in unused], set(unused), unused
+    )
+
+
+def _installs_pools(path: Path) -> bool:
+    with suppress(SourceError):
+        if path.is_file() and mentions(path, RELEASE_MENTION):
+            objects = [document.value for document in read_objects(read_source(path))]
+            return any(makes_pools(release.chart) for release in releases_among(objects, path, ""))
+    return False
 
 
 def _unsettled(tree: Tree) -> list[tuple[Path, str]]:
@@ -64,31 +83,46 @@ def _unsettled(tree: Tree) -> list[tuple[Path, str]]:
     return [(path, kind) for path in tree.files for kind in kinds]
 
 
-def _trees(entries: Sequence[Entry]) -> list[Tree]:
-    """The kustomizations among the entries, and those above them that use one as a patch."""
-    given = [
-        real(Path(e.name).parent) / Path(e.name).name for e in entries if Path(e.name).name in FILE_NAMES
-    ]
-    trees = {file: read_tree(file) for file in given}
-    paths = {entry.real for entry in entries}
-    for folder in sorted(
-        {above for parent in {p.parent for p in paths} for above in folders_above(parent / "_")}
-    ):
-        if (file := kustomization_in(folder)) and file not in trees:
-            known = {patch for tree in trees.values() for patch in tree.patches}
-            if paths.intersection((tree := read_tree(file)).patches) - known:
-                trees[file] = tree
-    return list(trees.values())
+def _outermost(entries: Sequence[Entry]) -> list[Tree]:
+    """The kustomizations given that no other includes, and those above that use an entry as a patch."""
+    named = (Path(entry.name) for entry in entries if entry.name.endswith(FILE_NAMES))
+    given = [real(path.parent) / path.name for path in named if path.name in FILE_NAMES]
+    inner = {file for outer in given for file in includes(outer)}
+    trees = [read_tree(file) for file in given if real(file) not in inner]
+    seen = {file for tree in trees for file in tree.kustomizations}
+    if not any(tree.too_deep for tree in trees):  # what is left is included from outside, or in a circle
+        for file in given:
+            if real(file) not in seen:
+                trees.append(read_tree(file))
+                seen.update(trees[-1].kustomizations)
+    paths = {entry.real for entry in entries} - {patch for tree in trees for patch in tree.patches}
+    folders = {above for parent in {path.parent for path in paths} for above in folders_above(parent / "_")}
+    for folder in sorted(folders - {file.parent for file in given}, reverse=True):
+        if (file := kustomization_in(folder)) and not paths.isdisjoint((tree := read_tree(file)).patches):
+            trees.append(tree)
+            paths -= set(tree.patches)
+    return trees
 
 
-def _items(tree: Tree, files: Files) -> list[Item]:
-    name = files.name(tree.kustomizations[0].parent)
+def _rendering(tree: Tree, files: Files, matters: bool) -> Rendered:
+    """`matters` says that the tree holds objects of Karpenter's, which may not be judged unrendered."""
+    root, patches = tree.kustomizations[0], tree.patches + tree.kustomizations
+    name = files.name(root.parent)
     try:
-        return list(_rendered(tree, files, name))
+        objects = list(_rendered(tree, files, name))
     except RenderError as error:
-        problem = f"this NodePool is not judged, because {name} can't be rendered: {error}."
+        cause = f"{name} can't be rendered: {error}."
+        if not matters:
+            items: list[Item] = [SourceError(Place(files.name(root)), f"read as written, as {cause}", False)]
+            return Rendered(items if tree.transforms else [], set(), unsettled=_unsettled(tree))
         pools = with_pools(tree.resources) or with_pools(tree.files)
-        return [SourceError(first_mention(path, files), problem) for path in pools]
+        problem = f"this {'NodePool ' * bool(pools)}is not judged, because {cause}"
+        places = [first_mention(path, files) for path in pools or with_karpenters(tree.resources) or [root]]
+        items = [SourceError(place, problem, bool(pools) or tree.too_deep) for place in places]
+        return Rendered(items, set(tree.files), patches)
+    releases = list(releases_among([found.value for found in objects], root, name))
+    items = [found for found in objects if is_wanted(found.value, files.every_kind)]
+    return Rendered(items, set(tree.files), patches, releases=releases)
 
 
 def _rendered(tree: Tree, files: Files, name: str) -> Iterator[Found]:
@@ -110,7 +144,7 @@ def _rendered(tree: Tree, files: Files, name: str) -> Iterator[Found]:
             ["kustomize", "build", str(real(scratch))], ["kubectl", "kustomize", str(real(scratch))]
         )
         patches = tuple(_patches(tree, files))
-        for document in objects_of_interest(output):
+        for document in objects_of_interest(output, every_kind=True):
             origin = (at(document.value, "metadata.annotations") or {}).pop(_ORIGIN, "")
             path = next((at(d.value, "path") for d in read_documents(Source(name, origin))), None)
             found = traced(document, [real(real(scratch) / path) if path else root], files, name)

@@ -19,6 +19,9 @@ _POOL_KIND = re.compile(r"\W*(node\W?pools?|provisioner)\W*", re.IGNORECASE)
 POOL_MENTION = re.compile(
     r"""kind\\?["']?\s{0,40}[:=]\s{0,40}\\?["']?(node\W?pools?|provisioner)\b""", re.IGNORECASE
 )
+KARPENTER_MENTION = re.compile(
+    rf"{POOL_MENTION.pattern}|kind\W{{1,40}}(EC2NodeClass|NodeOverlay)", re.IGNORECASE
+)
 
 
 def expand(paths: Iterable[str]) -> list[str]:

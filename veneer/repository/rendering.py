@@ -1,6 +1,7 @@
 """Runs kustomize or helm, and ties what it prints to the files that it came from."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -10,8 +11,9 @@ from typing import NamedTuple
 from veneer.files.documents import Document
 from veneer.files.source import Place, Source, SourceError, mentions, read_source
 from veneer.repository.embedded import Item
-from veneer.repository.found import COMPANIONS, Found, at
-from veneer.repository.manifests import POOL_MENTION, claims_to_be_a_pool, read_objects
+from veneer.repository.found import Found, at, is_wanted
+from veneer.repository.manifests import KARPENTER_MENTION, POOL_MENTION, read_objects
+from veneer.repository.releases import Release
 from veneer.text import clip, either
 
 TIMEOUT = 120  # seconds
@@ -27,6 +29,7 @@ class Files(NamedTuple):
 
     name: Callable[[Path], str]
     items: Callable[[Path], list[Item]]
+    every_kind: bool = False  # not only pools and their companions are wanted
 
 
 class Rendered(NamedTuple):
@@ -35,6 +38,7 @@ class Rendered(NamedTuple):
     patches: Collection[Path] = ()  # those of them that define nothing
     excuses: Mapping[Path, str] = {}  # for the files that it leaves, why
     unsettled: Collection[tuple[Path, str]] = ()  # files, and a kind in each that it may change unseen
+    releases: Sequence[Release] = ()  # the charts that it installs
 
 
 def render(*commands: Sequence[str]) -> Source:
@@ -57,13 +61,9 @@ def render(*commands: Sequence[str]) -> Source:
     return Source(f"the output of {command[0]}", done.stdout.decode(errors="replace"))
 
 
-def objects_of_interest(output: Source) -> list[Document]:
+def objects_of_interest(output: Source, every_kind: bool = False) -> list[Document]:
     try:
-        return [
-            d
-            for d in read_objects(output)
-            if claims_to_be_a_pool(d.value) or d.value.get("kind") in COMPANIONS
-        ]
+        return [document for document in read_objects(output) if is_wanted(document.value, every_kind)]
     except SourceError as error:
         raise RenderError(str(error).rstrip(".")) from None
 
@@ -92,16 +92,21 @@ def first_mention(path: Path, files: Files) -> Place:
         source = read_source(path)._replace(name=files.name(path))
     except SourceError:
         return Place(files.name(path), 1)
-    mention = POOL_MENTION.search(source.text)
+    mention = POOL_MENTION.search(source.text) or KARPENTER_MENTION.search(source.text)
     return source.place(mention.start() if mention else 0)
 
 
 def with_pools(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if _has_pool(path)]
+    return [path for path in paths if _has(path, POOL_MENTION)]
 
 
-def _has_pool(path: Path) -> bool:
+def with_karpenters(paths: Iterable[Path]) -> list[Path]:
+    """Those that mention a pool, a class or an overlay."""
+    return [path for path in paths if _has(path, KARPENTER_MENTION)]
+
+
+def _has(path: Path, mention: re.Pattern[str]) -> bool:
     try:
-        return os.path.isfile(path) and mentions(path, POOL_MENTION)  # noqa: PTH113 (Path.is_file can raise)
+        return os.path.isfile(path) and mentions(path, mention)  # noqa: PTH113 (Path.is_file can raise)
     except SourceError:
         return True

@@ -1,7 +1,7 @@
 """A template read as the YAML that it is, apart from its expressions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import yaml
@@ -54,6 +54,17 @@ def read_template(source: Source) -> tuple[list[Document], list[Directive]]:
     return [document._replace(value=_unmasked(document.value, texts)) for document in documents], directives
 
 
+def has_directives(source: Source) -> bool:
+    return _EXPRESSION.search(source.text) is not None and not _is_plain_yaml(source)
+
+
+def _is_plain_yaml(source: Source) -> bool:
+    try:
+        return bool(list(read_documents(source)))
+    except SourceError:
+        return False
+
+
 def _unmasked(value: Any, texts: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return {_unmasked(key, texts): _unmasked(item, texts) for key, item in value.items()}
@@ -62,7 +73,7 @@ def _unmasked(value: Any, texts: dict[str, str]) -> Any:
     return _MASK.sub(lambda run: texts.get(run[1], run[0]), value) if isinstance(value, str) else value
 
 
-def deciding(directives: list[Directive], pool: Document) -> Iterator[Directive]:
+def deciding(directives: Sequence[Directive], pool: Document) -> Iterator[Directive]:
     """Those that stand in a field that the guardrails read, or that could supply one."""
     for directive in directives:
         prints = not _PRINTS_NOTHING.match(directive.text)

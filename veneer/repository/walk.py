@@ -24,11 +24,16 @@ class Entry(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        return Path(self.name).suffix.lower()
+        return os.path.splitext(self.name)[1].lower()  # noqa: PTH122 (a Path for each file is slow)
 
 
 def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
+
+
+def leads_out(name: str, paths: Sequence[str]) -> bool:
+    """Whether a link takes this file outside everything that the user named."""
+    return STDIN not in paths and not any(real(name).is_relative_to(real(path)) for path in paths)
 
 
 def excluded(name: str, globs: Sequence[str]) -> bool:

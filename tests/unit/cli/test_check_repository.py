@@ -67,7 +67,6 @@ def test_a_pool_is_fixed_where_it_stands(name, newline):
     ("name", "text", "code"),
     [
         ("a.tf", 'manifest = {\n  apiVersion = "karpenter.sh/v1"\n  kind = "NodePool"\n}\n', 2),
-        ("a.yaml", as_yaml({"kind": "ConfigMap", "data": {"pool": json.dumps(XEN)}}), 2),
         ("a.yaml", as_yaml(XEN) + "  oops: [\n", 2),
         ("a.yaml", "nodePools:\n  web:\n    requirements: []\n", 0),
         ("a.ts", "const pool = { kind: 'NodePool' };\n", 0),

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tests.builders import catalog, places, pool, requirement
 from tests.judging import admit, policy, said
-from veneer.cli.verdicts import judge
 from veneer.karpenter.labels import EC2
 from veneer.karpenter.nodepool import parse_nodepool
 from veneer.karpenter.reach import Reach
+from veneer.repository.verdicts import judge
 
 SMALL = ("nano", "micro", "small", "medium")
 WORDS = {

@@ -8,14 +8,18 @@ from collections.abc import Sequence
 import click
 
 from veneer.cli.check.sarif import sarif
-from veneer.cli.judging import Judge, Judgement, exclude_option
 from veneer.cli.options import cluster_options, config_option, output_option
+from veneer.cli.paths import reading_options
+from veneer.cli.progress import Progress
 from veneer.cli.stored import look_up, report
-from veneer.cli.verdicts import Judged, finish, is_fatal
+from veneer.cli.verdicts import finish
 from veneer.files.source import STDIN, SourceError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
+from veneer.repository.judging import Judge, Judgement
 from veneer.repository.manifests import no_nodepool
+from veneer.repository.reading import Reading
+from veneer.repository.verdicts import Judged, is_fatal
 from veneer.text import count
 
 _SEVERITIES = ("error", "fix", "warning")
@@ -33,7 +37,7 @@ _SEVERITIES = ("error", "fix", "warning")
     help="Exit 1 on a finding of this severity, or a worse one.",
 )
 @click.option("--allow-empty", is_flag=True, help="Accept input with no NodePool, even if it isn't YAML.")
-@exclude_option
+@reading_options
 @output_option("text", "json", "sarif")
 @config_option
 @cluster_options
@@ -43,7 +47,7 @@ def check(
     strict: bool,
     fail_on: str,
     allow_empty: bool,
-    exclude: tuple[str, ...],
+    reading: Reading,
     output: str,
     config_path: str | None,
     kubeconfig: str | None,
@@ -55,7 +59,8 @@ def check(
             raise click.UsageError("Give a file or folder, pipe manifests in, or use --cluster.")
         paths = (STDIN,)
     judge = Judge(*look_up(cluster, config_path, kubeconfig, context))
-    result = judge.files(paths, exclude, lenient=allow_empty) if paths else judge.cluster()
+    with Progress() as progress:
+        result = judge.files(paths, reading, allow_empty, report=progress.show) if paths else judge.cluster()
     result = result._replace(pools=_distinct(result.pools), others=_distinct(result.others))
     judged, problems = result.pools + result.others, result.problems
     if not (result.pools or allow_empty or any(map(is_fatal, problems))):

@@ -1,17 +1,18 @@
 """Findings as SARIF 2.1.0, which code review tools show beside the line."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 from veneer import __version__
-from veneer.cli.verdicts import Judged, is_fatal
 from veneer.config import rules
 from veneer.errors import InputError
 from veneer.files.source import Place, SourceError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
+from veneer.repository.verdicts import Judged, is_fatal
 
 RULES = {rule.id: rule.summary for rule in rules.RULES}
 
@@ -23,7 +24,7 @@ def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -
         {
             "ruleId": finding.rule,
             "level": levels[finding.severity],
-            "message": {"text": f"{pool.kind} {pool.name}{_rendered(pool)}: {finding.message}"},
+            "message": _message(f"{pool.kind} {pool.name}{_rendered(pool)}: {finding.message}"),
             "locations": [_location(pool, finding)],
         }
         for pool in pools
@@ -41,12 +42,17 @@ def sarif(pools: Sequence[Judged], errors: Sequence[InputError], strict: bool) -
     }
 
 
+def _message(text: str) -> Json:
+    """SARIF reads [text](target) as a link, unless the brackets are escaped."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text}
+
+
 def _rendered(judged: Judged) -> str:
     return f", as {judged.rendering} renders it" if judged.rendering else ""
 
 
 def _notification(error: InputError) -> Json:
-    notification: Json = {"level": "error" if is_fatal(error) else "warning", "message": {"text": str(error)}}
+    notification: Json = {"level": "error" if is_fatal(error) else "warning", "message": _message(str(error))}
     return notification | ({"locations": [_physical(error.place)]} if isinstance(error, SourceError) else {})
 
 
