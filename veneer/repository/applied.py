@@ -32,11 +32,11 @@ def read_applied(
     for pool in (each for each in objects if each.is_pool):
         name = f"NodePool {quote(pool.name)}"
         if pool.unknown:
-            problem = f"{name} is read without {some(pool.unknown)}, for the placeholder there."
-            warnings.append(SourceError(pool.place, problem, fatal=False))
+            remark = f"{name} is read without {some(pool.unknown)}, for the placeholder there."
+            warnings.append(SourceError(pool.place, remark, fatal=False))
         if (earlier := first.setdefault(pool.name, pool)).value.get("spec") != pool.value.get("spec"):
-            problem = f"{name} of {pool.unit} replaces that of {earlier.unit}. Give only one cluster's PATHs."
-            warnings.append(SourceError(pool.place, problem, fatal=False))
+            remark = f"{name} of {pool.unit} replaces that of {earlier.unit}. Give only one cluster's PATHs."
+            warnings.append(SourceError(pool.place, remark, fatal=False))
     return Applied([_as_document(each) for each in objects], warnings)
 
 

@@ -96,9 +96,9 @@ def _outermost(entries: Sequence[Entry]) -> list[Tree]:
                 trees.append(read_tree(file))
                 seen.update(trees[-1].kustomizations)
     paths = {entry.real for entry in entries} - {patch for tree in trees for patch in tree.patches}
-    folders = {above for parent in {path.parent for path in paths} for above in folders_above(parent / "_")}
+    folders = {each for parent in {path.parent for path in paths} for each in folders_above(parent / "_")}
     for folder in sorted(folders - {file.parent for file in given}, reverse=True):
-        if (file := kustomization_in(folder)) and not paths.isdisjoint((tree := read_tree(file)).patches):
+        if (above := kustomization_in(folder)) and not paths.isdisjoint((tree := read_tree(above)).patches):
             trees.append(tree)
             paths -= set(tree.patches)
     return trees
