@@ -21,6 +21,7 @@ class Day(NamedTuple):
     by_ec2: float
     by_fargate: float
     unused: float
+    by_hosts: float = 0
 
 
 class Account:
@@ -33,7 +34,10 @@ class Account:
         self.reserved: dict[str, list[Json]] = defaultdict(list)  # by region, like the next two
         self.instances: dict[str, list[Json]] = defaultdict(list)
         self.capacity: dict[str, list[Json]] = defaultdict(list)
+        self.hosts: dict[str, list[Json]] = defaultdict(list)
+        self.shares = True  # its discounts, as the billing preferences have it
         self.days: list[Day] = []  # the last is the day before yesterday
+        self.days_by_plan: dict[str, list[Day]] = {}  # by ARN, in place of `days`
         self.spend = Spend()  # the rest of what Cost Explorer knows
 
     def plan(
@@ -111,6 +115,31 @@ class Account:
         }
         self.capacity[region].append(reservation | more)
         return self
+
+    def allocate(self, family: str, region: str = REGION, **more: object) -> Self:
+        """A Dedicated Host."""
+        host = {
+            "HostId": f"h-{next(_numbers):017x}",
+            "OwnerId": self.number,
+            "AvailabilityZone": f"{region}a",
+            "HostProperties": {"InstanceFamily": family},
+            "State": "available",
+        }
+        self.hosts[region].append(host | more)
+        return self
+
+
+def node_of(cluster: str, pool: str, launched: float = 0) -> Json:
+    """The fields that show an instance to be Karpenter's, for `Account.run`."""
+    tags = {
+        "eks:eks-cluster-name": cluster,
+        f"kubernetes.io/cluster/{cluster}": "owned",
+        "karpenter.sh/nodepool": pool,
+    }
+    return {
+        "Tags": [{"Key": key, "Value": value} for key, value in tags.items()],
+        "LaunchTime": datetime.fromtimestamp(launched or time.time(), UTC),
+    }
 
 
 def stamp(seconds: float) -> str:

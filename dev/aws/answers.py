@@ -49,6 +49,7 @@ def _rates(asked: Asked) -> Iterator[Json]:
     sold = asked.account.market
     names = [name for name in sold.names() if plan.get("ec2InstanceFamily") in (None, name.split(".")[0])]
     regions = [plan["region"]] if "region" in plan else REGIONS
+    yield from _host_rates(asked, regions, names, sold.plan_share[plan["savingsPlanType"]])
     for region, name, operation, tenancy in product(regions, names, market.PLATFORMS, _USAGE_TYPES):
         properties = {
             "region": region,
@@ -70,6 +71,21 @@ def _rates(asked: Asked) -> Iterator[Json]:
                     "operation": operation,
                     "properties": [{"name": key, "value": value} for key, value in properties.items()],
                 }
+
+
+def _host_rates(asked: Asked, regions: Iterable[str], names: list[str], share: float) -> Iterator[Json]:
+    """A Dedicated Host is sold by its family, for what the largest type costs on dedicated hardware."""
+    for region, family in product(regions, dict.fromkeys(name.partition(".")[0] for name in names)):
+        properties = {"region": region, "instanceType": family, "tenancy": "host"}
+        if asked.lets(properties | {"productType": "EC2", "operation": market.LINUX}):
+            sizes = (name for name in names if name.startswith(f"{family}."))
+            price = max(asked.account.market.list_price(name, dedicated=True) for name in sizes)
+            yield {
+                "rate": f"{price * share:.6f}",
+                "usageType": f"{_PREFIXES[region]}HostUsage:{family}",
+                "operation": market.LINUX,
+                "properties": [{"name": key, "value": value} for key, value in properties.items()],
+            }
 
 
 def _instances(asked: Asked) -> Iterator[Json]:
@@ -137,25 +153,43 @@ def _products(asked: Asked) -> Iterator[str]:
             yield json.dumps({"product": {"productFamily": family, "attributes": attributes}, "terms": terms})
 
 
+def _dimensions(expression: Json) -> dict[str, list[str]]:
+    """The values that a filter asks for. Those that it rules out are under "Not KEY"."""
+    if "And" in expression:
+        return {key: values for term in expression["And"] for key, values in _dimensions(term).items()}
+    if "Not" in expression:
+        return {f"Not {key}": values for key, values in _dimensions(expression["Not"]).items()}
+    return {expression["Dimensions"]["Key"]: expression["Dimensions"]["Values"]} if expression else {}
+
+
+def _billed(asked: Asked) -> list[Day]:
+    if not (by_plan := asked.account.days_by_plan):
+        return asked.account.days
+    wanted = _dimensions(asked.request.get("Filter", {})).get("SAVINGS_PLAN_ARN", by_plan)
+    same_days = zip(*(days for arn, days in by_plan.items() if arn in wanted), strict=True)
+    return [Day(*map(sum, zip(*plans, strict=True))) for plans in same_days]
+
+
 def _days(asked: Asked) -> Iterator[tuple[Json, Day]]:
     period, today = asked.request["TimePeriod"], datetime.now(UTC).date()
     start, end = date.fromisoformat(period["Start"]), date.fromisoformat(period["End"])
     if not start < end < today:
         raise AwsError("ValidationException", "The end must be after the start, and before today")
-    for age, day in zip(range(len(asked.account.days) + 1, 1, -1), asked.account.days, strict=True):
+    days = _billed(asked)
+    for age, day in zip(range(len(days) + 1, 1, -1), days, strict=True):
         if start <= (when := today - timedelta(age)) < end:
             yield {"Start": str(when), "End": str(when + timedelta(1))}, day
 
 
 def _utilization(asked: Asked) -> list[Json]:
-    if not asked.account.days:
+    if not _billed(asked):
         raise AwsError("DataUnavailableException")
     return [
         {
             "TimePeriod": period,
             "Utilization": {
                 "TotalCommitment": str(24 * sum(day)),
-                "UsedCommitment": str(24 * (day.by_ec2 + day.by_fargate)),
+                "UsedCommitment": str(24 * (day.by_ec2 + day.by_fargate + day.by_hosts)),
                 "UnusedCommitment": str(24 * day.unused),
             },
         }
@@ -169,11 +203,10 @@ def _costs(asked: Asked) -> Iterator[Json]:
     if "GroupBy" in asked.request:
         yield from asked.account.spend.grouped(asked.request)
         return
-    terms = {
-        t["Dimensions"]["Key"]: t["Dimensions"]["Values"] for t in asked.request["Filter"].get("And", ())
-    }
+    terms = _dimensions(asked.request["Filter"])
     for period, day in _days(asked):
-        dollars = 24 * (day.by_ec2 + (0 if terms.get("SERVICE") == [_EC2] else day.by_fargate))
+        fargate = 0 if terms.get("SERVICE") == [_EC2] else day.by_fargate
+        dollars = 24 * (day.by_ec2 + fargate + (0 if terms.get("Not TENANCY") == ["Host"] else day.by_hosts))
         yield {"TimePeriod": period, "Total": {"AmortizedCost": {"Amount": str(dollars), "Unit": "USD"}}}
 
 
@@ -199,7 +232,8 @@ LISTINGS = {
     "ec2:DescribeCapacityReservations": Listing(
         "CapacityReservations", lambda asked: _by_state(asked.account.capacity[asked.region], asked)
     ),
-    "ec2:DescribeSpotPriceHistory": Listing("SpotPriceHistory", _spot_prices),
+    "ec2:DescribeHosts": Listing("Hosts", lambda asked: asked.account.hosts[asked.region], 500),
+    "ec2:DescribeSpotPriceHistory": Listing("SpotPriceHistory", _spot_prices, 2000),
     "pricing:GetProducts": Listing("PriceList", _products, 100),
     "ce:GetSavingsPlansUtilization": Listing(
         "SavingsPlansUtilizationsByTime", _utilization, besides={"Total": {"Utilization": {}}}

@@ -33,6 +33,9 @@ class StandIn:
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.organization = ""  # its id, if the accounts are in one
+        self.payer = ACCOUNT  # its management account
+        self.sharing_mode = "open-sharing"  # or costcategory-restricted/ARN, as the billing preferences say
+        self.pod_identity = False  # the caller's session has tags, which pass on to the roles that it assumes
         self.page_size = 1000  # AWS may give fewer rows than were asked for
         self.session_seconds = 3600
         self.actions: dict[str, Callable[[Asked], Json]] = {}  # further calls, such as ec2:CreateFleet
@@ -96,7 +99,14 @@ class StandIn:
             raise AwsError(*_THROTTLES.get(service, ("ThrottlingException", "", 400)))
         if call.region not in {"ec2": REGIONS, "pricing": _PRICE_LISTS}.get(service, [call.region]):
             raise AwsError("AuthFailure", f"{service} is not served in {call.region}", 401)
-        refused = any(all(a in ("", b) for a, b in zip(rule, call, strict=True)) for rule in self._refused)
+        needed = [call]
+        if call.action == "sts:AssumeRole" and self.pod_identity:
+            needed.append(call._replace(action="sts:TagSession"))
+        refused = any(
+            all(a in ("", b) for a, b in zip(rule, each, strict=True))
+            for rule in self._refused
+            for each in needed
+        )
         if refused and call.action != "sts:GetCallerIdentity":
             raise AwsError(_REFUSALS.get(service, "AccessDeniedException"), "You are not authorized", 403)
 
@@ -109,11 +119,26 @@ class StandIn:
             return {"Account": call.account}
         if call.action == "sts:AssumeRole":
             return {"Credentials": self._assume(request)}
-        if call.action != "organizations:DescribeOrganization":
+        return self._about_the_organization(call)
+
+    def _about_the_organization(self, call: Call) -> Json:
+        if not call.action.startswith(("organizations:", "billing:")):
             raise AwsError("InvalidAction")
         if not self.organization:
             raise AwsError("AWSOrganizationsNotInUseException")
-        return {"Organization": {"Id": self.organization, "MasterAccountId": ACCOUNT}}
+        if call.action == "organizations:DescribeOrganization":
+            return {"Organization": {"Id": self.organization, "MasterAccountId": self.payer}}
+        if call.account != self.payer:
+            raise AwsError("AccessDeniedException", "Only the management account may ask", 403)
+        self.account(self.payer)
+        if call.action == "organizations:ListAccounts":
+            arn = f"arn:aws:organizations::{self.payer}:account/{self.organization}"
+            return {"Accounts": [{"Id": n, "Arn": f"{arn}/{n}", "State": "ACTIVE"} for n in self._accounts]}
+        rows = [{"key": key, "value": "ENABLED"} for key in ("default", self.sharing_mode)]
+        for number, account in self._accounts.items():
+            value = "ENABLED" if account.shares else "DISABLED"
+            rows.append({"key": f"account/{number}", "value": value, "accountId": number})
+        return {"billingPreferences": [row | {"feature": "RI_SHARING"} for row in rows]}
 
     def _assume(self, request: Json) -> Json:
         account = next((each for each in self._accounts.values() if each.role == request["RoleArn"]), None)

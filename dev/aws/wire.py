@@ -28,6 +28,8 @@ def read(service: str, path: str, target: str, body: str) -> tuple[str, Json]:
 
 def write(service: str, operation: str, answer: Json) -> str:
     shape = model(service).operation_model(operation).output_shape
+    if shape is None:  # such as CreateTags, which answers nothing
+        return "{}" if "json" in model(service).protocol else _tag(f"{operation}Response", "")
     validate_parameters(answer, shape)
     _check_words(answer, shape)
     if "json" in model(service).protocol:
