@@ -11,7 +11,7 @@ from veneer import moved
 from veneer.config.cover import Cover
 from veneer.config.guardrails import Guardrails, Network
 from veneer.config.section import Duration, Section, Word, defaults
-from veneer.config.sources import Aws, Commitments, Prometheus
+from veneer.config.sources import Aws, Commitments, Prometheus, group_of
 from veneer.config.steering import Overlays, Preferences
 from veneer.errors import InputError
 
@@ -54,6 +54,8 @@ class Config(Section):
     metrics_bind_address: _Address = ":8080"
     health_probe_bind_address: _Address = ":8081"
     reconcile_interval: Annotated[Duration, Field(gt=0)] = 30
+    # A leader stops writing 5 s before its Lease ends, so a shorter one would leave it no time to renew.
+    lease_duration: Annotated[Duration, Field(ge=8, le=300)] = 15
     commitments: Commitments = defaults()
     prometheus: Prometheus = defaults()
     aws: Aws = defaults()
@@ -76,11 +78,31 @@ class Config(Section):
     @property
     def has_aws(self) -> bool:
         """Whether the account and the region are known, or can be learned from AWS."""
-        return self.commitments.source == "aws" or bool(self.aws.account_id and self.aws.region)
+        return self.commitments.source != "lumina" or bool(self.aws.account_id and self.aws.region)
 
     @property
     def has_prometheus(self) -> bool:
         return "prometheus_url" in self.model_fields_set
+
+    def shares_with(self, account: str) -> bool:
+        """Whether the cluster's account and that one get each other's discounts."""
+        sharing = self.commitments.sharing
+        return group_of(account, sharing) == group_of(self.aws.account_id, sharing)
+
+    @property
+    def steers_to_linked(self) -> bool:
+        """Whether the cluster is steered to the family plans and RIs of the accounts that it shares with.
+
+        `aws.includeLinkedAccounts` came before `commitments.sharing`, and decides only where that isn't set.
+        """
+        if "sharing" in self.commitments.model_fields_set:
+            return True
+        if "include_linked_accounts" in self.aws.model_fields_set:
+            return self.aws.include_linked_accounts
+        return self.commitments.source != "lumina"
+
+    def in_account(self, account: str) -> "Config":
+        return self.model_copy(update={"aws": self.aws.model_copy(update={"account_id": account})})
 
     def in_region(self, region: str) -> "Config":
         return self.model_copy(update={"aws": self.aws.model_copy(update={"region": region})})

@@ -1,11 +1,15 @@
 """Where commitments are read from."""
 
 import re
+from collections import Counter
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
+    PlainSerializer,
     PlainValidator,
     WithJsonSchema,
     model_validator,
@@ -13,6 +17,10 @@ from pydantic import (
 
 from veneer.config.section import Duration, Names, Section, Word, defaults, matching
 
+ORGANIZATION, ACCOUNT = "organization", "account"  # within which discounts are shared
+_SHARING_FORMS = (
+    'must be organization, account, or groups of account ids, such as [["111111111111", "222222222222"]]'
+)
 _LABEL_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _MATCHER = rf"""\s*{_LABEL_NAME}\s*(=|!=|=~|!~)\s*("([^"\\\n]|\\.)*"|'([^'\\\n]|\\.)*')\s*"""
 
@@ -46,21 +54,61 @@ def _headers(headers: object) -> object:
 
 
 _LabelName = Annotated[str, matching(_LABEL_NAME, "a Prometheus label name")]
-_AccountId = Annotated[
-    str,
-    PlainValidator(_account_id),
-    # Helm has already read a number by now. Twelve significant digits show that it lost nothing.
+# Helm has already read a number by now. Twelve significant digits show that it lost nothing.
+_ACCOUNT_SCHEMA = {
+    "anyOf": [
+        {"type": "string", "pattern": "^[0-9]{4}-?[0-9]{4}-?[0-9]{4}$"},
+        {"type": "integer", "minimum": 10**11, "maximum": 10**12 - 1},
+    ]
+}
+_AccountId = Annotated[str, PlainValidator(_account_id), WithJsonSchema(_ACCOUNT_SCHEMA)]
+
+
+def _sharing(value: object) -> "Sharing":
+    if isinstance(value, str):
+        word = value.strip().lower().replace("organisation", "organization")
+        if word in (ORGANIZATION, ACCOUNT):
+            return word
+        value = [group.split(",") for group in value.split(";")]  # as a variable holds it
+    groups = value if isinstance(value, list | tuple) else ()
+    if not (groups and all(isinstance(group, list | tuple) and group for group in groups)):
+        raise ValueError(_SHARING_FORMS)
+    try:
+        circles = tuple(tuple(dict.fromkeys(map(_account_id, group))) for group in groups)
+    except ValueError as error:
+        raise ValueError(f"{_SHARING_FORMS}, and each id {error}") from None
+    if twice := [account for account, times in Counter(chain(*circles)).items() if times > 1]:
+        raise ValueError(f"has account {twice[0]} in two groups. Keep it in one")
+    return circles
+
+
+def group_of(account: str, sharing: "Sharing") -> str:
+    """A name that is equal for accounts that share their discounts."""
+    if isinstance(sharing, str):
+        return ORGANIZATION if sharing == ORGANIZATION else account
+    return next((min(group) for group in sharing if account in group), account)
+
+
+def reading_url(text: str) -> str:
+    if not re.fullmatch(r"s3://[-.a-z0-9]{3,63}/\S*[^/\s]|(file://(?=/)|(?!.*://)).*[^/]", text):
+        raise ValueError("must name one object or file, such as s3://my-bucket/veneer or /shared/veneer")
+    return text
+
+
+Sharing = str | tuple[tuple[str, ...], ...]
+_Sharing = Annotated[
+    Sharing,
+    PlainValidator(_sharing),
+    PlainSerializer(lambda value: value),
     WithJsonSchema(
         {
             "anyOf": [
-                {"type": "string", "pattern": "^[0-9]{4}-?[0-9]{4}-?[0-9]{4}$"},
-                {"type": "integer", "minimum": 10**11, "maximum": 10**12 - 1},
+                {"enum": [ORGANIZATION, ACCOUNT]},
+                {"type": "array", "items": {"type": "array", "minItems": 1, "items": _ACCOUNT_SCHEMA}},
             ]
         }
     ),
 ]
-
-
 _Region = Annotated[str, matching(r"[a-z]+(-[a-z]+)+-[0-9]+", "a region, such as us-west-2"), Word]
 _Age = Annotated[Duration, Field(gt=0)]
 
@@ -79,12 +127,21 @@ class StaleAfter(Section):
 
 
 class Commitments(Section):
-    source: Annotated[Literal["lumina", "aws"], Word] = "lumina"  # a folder in veneer/sources
+    source: Annotated[Literal["lumina", "aws", "published"], Word] = "lumina"  # a folder in veneer/sources
     stale_after: StaleAfter = defaults()
     accounts: tuple[Account, ...] = ()
     regions: Annotated[tuple[_Region, ...], Names] = ()
     unseen_dollars: float = Field(default=0, ge=0, allow_inf_nan=False)
     cost_explorer: bool = False
+    sharing: _Sharing = ORGANIZATION
+    member_role: Annotated[str, matching(r"([\w+=,.@-]+/)*[\w+=,.@-]*", "a role's name, not its ARN")] = ""
+    url: Annotated[str, AfterValidator(lambda text: text and reading_url(text))] = ""
+
+    @model_validator(mode="after")
+    def _published_somewhere(self) -> Self:
+        if self.source == "published" and not self.url:
+            raise ValueError("needs url with source published: the one that `veneer publish` writes to")
+        return self
 
 
 class BasicAuth(Section):

@@ -56,7 +56,9 @@ class UsageMetrics:
         """What isn't known has no series."""
         unused: dict[tuple[str, ...], float] = {}
         ends: dict[tuple[str, ...], float] = {}
-        for (target, _), committed, used, end, dollars, _ in usage.holdings:
+        for holding in usage.holdings:
+            target, end = holding.scope.target, holding.ends
+            committed, used, dollars = holding.committed, holding.used, holding.dollars
             labels = _KINDS[target.kind], target.instance_type or target.family or "all"
             if end is not None and end <= now:
                 continue

@@ -48,11 +48,10 @@ def history(config: Config, seconds: float, now: float) -> History:
 
 def prices(config: Config) -> list[Price]:
     """What Linux instances cost in the region now, if the source has a price list."""
-    return (
-        import_module(f"{__name__}.aws.price_list").current(config)
-        if config.commitments.source == "aws"
-        else []
-    )
+    if config.commitments.source == "lumina":
+        return []
+    found: list[Price] = import_module(f"{__name__}.{config.commitments.source}").prices(config)
+    return found
 
 
 def stale_after(config: Config) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """Applies commitments to instances as AWS bills them, for an hour in which nothing changes."""
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,6 +12,9 @@ from veneer.savings.commitments.flexibility import LINUX, SHARED, exchangeable, 
 from veneer.savings.commitments.usage import Kind, Scope
 
 NOTHING = 1e-9
+_LOCAL_ZONE = re.compile(r"-[0-9]+-[a-z]")  # as in us-west-2-lax-1a. Wavelength Zones look the same
+
+Together = Callable[[str], Hashable]  # equal for the accounts whose commitments may serve each other
 
 
 class Product(NamedTuple):
@@ -54,21 +59,52 @@ class Bill(NamedTuple):
     unpriced: set[int]  # the plans that met a product with neither a rate nor a list price
 
 
+@cache
+def in_local_zone(zone: str) -> bool:
+    """Savings Plans apply there, and RIs don't."""
+    return bool(_LOCAL_ZONE.search(zone))
+
+
+def reaches(commitment: Commitment, demand: Demand) -> bool:
+    """Whether it could pay for these instances, if their accounts share."""
+    product, scope = demand.product, commitment.scope
+    if commitment.kind is Kind.COMPUTE:
+        return True
+    if commitment.kind is Kind.EC2_INSTANCE:
+        return (family_of(product.instance_type), product.region) == (scope.target.family, commitment.region)
+    if scope.zone:
+        return (product, demand.zone) == (commitment.product, scope.zone)
+    return _flexibly(product) == _flexibly(commitment.product) and not in_local_zone(demand.zone)
+
+
+@cache
+def _flexibly(product: Product) -> Product:
+    """Equal for the products that one regional RI can cover."""
+    name, region, platform, tenancy = product
+    return Product(exchangeable(name, platform, tenancy), region, platform, tenancy)
+
+
 def bill(
-    commitments: Sequence[Commitment], running: Mapping[Demand, float], list_prices: Mapping[Product, float]
+    commitments: Sequence[Commitment],
+    running: Mapping[Demand, float],
+    list_prices: Mapping[Product, float],
+    group_of: Together = lambda _: "",
 ) -> Bill:
-    """Zonal RIs, regional RIs, family plans, then Compute plans. In each step an owner is served first."""
+    """Zonal RIs, regional RIs, family plans, then Compute plans.
+
+    In each step a commitment serves its owner first, and then the other accounts of the owner's group.
+    """
     books = _Books(commitments, running, list_prices)
-    steps: list[tuple[Callable[[list[int], bool], None], Kind, bool]] = [
+    steps: list[tuple[Callable[[list[int], Together], None], Kind, bool]] = [
         (books.apply_zonal, Kind.RESERVED, True),
         (books.apply_regional, Kind.RESERVED, False),
         (books.apply_plans, Kind.EC2_INSTANCE, False),
         (books.apply_plans, Kind.COMPUTE, False),
     ]
     for apply, kind, zonal in steps:
-        chosen = [i for i, c in enumerate(commitments) if c.kind is kind and bool(c.scope.zone) == zonal]
-        for owner_only in (True, False) if chosen else ():
-            apply(chosen, owner_only)
+        if chosen := [i for i, c in enumerate(commitments) if c.kind is kind and bool(c.scope.zone) == zonal]:
+            apply(chosen, lambda account: account)
+            apply(chosen, group_of)
     return books.result
 
 
@@ -84,27 +120,19 @@ class _Books:
         self._commitments = commitments
         self._list_prices = list_prices
 
-    def apply_zonal(self, chosen: list[int], owner_only: bool) -> None:
-        self._apply_reserved(chosen, lambda d: (d.product, d.zone, owner_only and d.account))
+    def apply_zonal(self, chosen: list[int], together: Together) -> None:
+        self._apply_reserved(chosen, lambda d: (d.product, d.zone, together(d.account)))
 
-    def apply_regional(self, chosen: list[int], owner_only: bool) -> None:
-        def match(demand: Demand) -> Hashable:
-            name, region, platform, tenancy = demand.product
-            return (
-                exchangeable(name, platform, tenancy),
-                region,
-                platform,
-                tenancy,
-                owner_only and demand.account,
-            )
+    def apply_regional(self, chosen: list[int], together: Together) -> None:
+        self._apply_reserved(
+            chosen, lambda d: (_flexibly(d.product), in_local_zone(d.zone), together(d.account))
+        )
 
-        self._apply_reserved(chosen, match)
-
-    def apply_plans(self, chosen: list[int], owner_only: bool) -> None:
+    def apply_plans(self, chosen: list[int], together: Together) -> None:
         by_family = self._commitments[chosen[0]].kind is Kind.EC2_INSTANCE
 
         def match(family: str, region: str, account: str) -> Hashable:
-            return by_family and (family, region), owner_only and account
+            return by_family and (family, region), together(account)
 
         waiting: dict[Hashable, dict[Product, deque[Demand]]] = defaultdict(lambda: defaultdict(deque))
         for demand in self.result.uncovered:

@@ -109,6 +109,35 @@ class Holding(NamedTuple):
     dollars: float | None = 1.0  # what one unit of it costs an hour
     usable: bool = True  # by this cluster's nodes
     starts: float | None = None  # only for one that is bought, and not active yet
+    account: str = ""  # its owner
+    region: str = ""  # empty for a Compute plan
+    partial_cost: bool = False  # `dollars` lacks what was paid up front
+
+
+class EmptyCapacity(NamedTuple):
+    """The places of a capacity reservation that are paid for, and hold no instance."""
+
+    instance_type: str
+    zone: str
+    empty: int
+    dollars: float  # an hour, for all of them, at list price
+
+
+class Nodes(NamedTuple):
+    """Those of one NodePool, as EC2 lists them."""
+
+    number: int = 0
+    units: float = 0  # their size together, by AWS's normalization factors
+    newest: float = 0  # when the last was launched
+
+
+class Peer(NamedTuple):
+    """A cluster that gets the same discounts, known by the tags that Karpenter puts on its instances."""
+
+    name: str  # with its account and region
+    region: str
+    pools: Mapping[str, Nodes]
+    instances: frozenset[str] = frozenset()  # only in the reader's account and region, for it to find itself
 
 
 class Census(NamedTuple):
@@ -130,7 +159,7 @@ class Usage(NamedTuple):
     reservations: Mapping[Scope, Balance | None] = {}
     instances: Mapping[Group, float] = {}  # in this account and region; empty if the source shows none
     census: Census = Census()
-    queued: Mapping[Target, float] = {}  # $/h that instances elsewhere would take of a plan's new room
+    queued: Mapping[Target, float] = {}  # what instances elsewhere would take of a commitment's new room
     holdings: tuple[Holding, ...] = ()  # all that the source saw, for the money and the end dates
     plan_rates: Mapping[str, float] = {}  # $/h that a covered instance draws, by type
     list_prices: Mapping[str, float] = {}
@@ -144,6 +173,10 @@ class Usage(NamedTuple):
     error: str = ""
     rates: Mapping[Target, Mapping[Sku, float]] = {}  # like `plan_rates`, for each plan and platform
     upcoming: tuple[Holding, ...] = ()  # queued, or waiting for its payment
+    unread: Mapping[Kind, str] = {}  # why `holdings` may lack some of a kind, in any account or region
+    uncovered: float | None = None  # the $/h, at list price, of the on-demand instances that nothing covers
+    empty_capacity: tuple[EmptyCapacity, ...] = ()
+    peers: tuple[Peer, ...] = ()  # this cluster too
 
     @property
     def targets(self) -> list[Target]:
@@ -197,7 +230,8 @@ class Usage(NamedTuple):
             return self.error
         for data_type in (RESERVATIONS if kind is Kind.RESERVED else PLANS, INSTANCES):
             if data_type not in self.refreshed:
-                return f"{self.source} reports no {data_type} data for this account and region"
+                missing = f"{self.source} reports no {data_type} data for this account and region"
+                return self.unread.get(kind, missing)
             if (age := now - self.refreshed[data_type]) > self.stale_after[data_type]:
                 return (
                     f"{self.source}'s {data_type} data is stale: {format_duration(age)} old, "
@@ -210,7 +244,8 @@ class Usage(NamedTuple):
         return self.doubt(target.kind, now) or ("" if self.balance(target) else incomplete)
 
     def doubts(self, now: float) -> list[str]:
-        return sorted({*(self.doubt(kind, now) for kind in Kind), *self.suspect.values()} - {""})
+        of_kinds = (self.doubt(kind, now) for kind in Kind)
+        return sorted({*of_kinds, *self.suspect.values(), *self.unread.values()} - {""})
 
 
 def in_order_of_cover(scope: Scope) -> tuple[int, bool, Scope]:

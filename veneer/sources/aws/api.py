@@ -1,32 +1,30 @@
 """One account's way to AWS. botocore finds the credentials and the endpoints, and retries."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from botocore import credentials, exceptions, xform_name
-from botocore.config import Config as ClientConfig
+from botocore import exceptions, xform_name
+from botocore.credentials import DeferredRefreshableCredentials
 from botocore.parsers import ResponseParserError
-from botocore.session import Session
 
-from veneer import __version__
-from veneer.config.sources import Account
 from veneer.errors import UnavailableError
 from veneer.karpenter.fields import Json
 from veneer.sources import Observer
 from veneer.sources.aws.calls import ASSUME_ROLE, IDENTITY, Call
+from veneer.sources.aws.clients import SIGNED_BY, Clients
 from veneer.text import clip
 
 T = TypeVar("T")
 
-_CLIENTS = ClientConfig(
-    retries={"mode": "standard"}, connect_timeout=5, read_timeout=30, user_agent_extra=f"veneer/{__version__}"
-)
 _REFUSALS = ("AccessDenied", "AccessDeniedException", "UnauthorizedOperation")
 _FAILURES = (exceptions.ClientError, exceptions.BotoCoreError, ResponseParserError)
 _MISREADINGS = (LookupError, ValueError, TypeError, AttributeError)
-_CREATING = threading.Lock()  # botocore's clients can be shared between threads, and its sessions can't
+
+# It logs a failed refresh with a traceback. The error that follows says the same in one line.
+logging.getLogger("botocore.credentials").setLevel(logging.ERROR)
 
 
 class AwsError(UnavailableError):
@@ -37,22 +35,29 @@ class AwsError(UnavailableError):
 
 
 class Api:
-    def __init__(self, session: Session, region: str, observe: Observer, account: str = "") -> None:
-        self.region = region  # the cluster's
-        self._session, self._observe, self._account = session, observe, account
-        self._clients: dict[tuple[str, str], Any] = {}
+    def __init__(
+        self,
+        clients: Clients,
+        credentials: Callable[[], Any],
+        region: str,
+        observe: Observer,
+        account: str = "",
+    ) -> None:
+        """`credentials` gives botocore's, or None."""
+        self.region = region  # where global services are called
+        self._clients, self._credentials = clients, credentials
+        self._observe, self._account = observe, account
+        self._lock = threading.Lock()
 
     @property
     def account(self) -> str:
         self._account = self._account or self.get(IDENTITY)
         return self._account
 
-    def assuming(self, role: Account) -> "Api":
+    def assuming(self, role_arn: str, external_id: str = "") -> "Api":
         """The same in another account. The role is assumed on first use, and again before it runs out."""
-        session = Session()
-        session.register_component("data_loader", self._session.get_component("data_loader"))  # 40 MB
-        session.register_component("credential_provider", _Role(self, role))
-        return Api(session, self.region, self._observe, role.role_arn.split(":")[4])
+        keys = DeferredRefreshableCredentials(lambda: self._assume(role_arn, external_id), "assume-role")
+        return Api(self._clients, lambda: keys, self.region, self._observe, role_arn.split(":")[4])
 
     def get(self, call: Call, region: str = "", **request: object) -> Any:
         """The answer's first page."""
@@ -78,30 +83,66 @@ class Api:
     def _pages(self, call: Call, region: str, request: Json) -> Iterator[Any]:
         # botocore has no paginator for Savings Plans or Cost Explorer.
         request = dict([call.page] if call.page else []) | request
+        tokens = set()
         while True:
-            try:
-                client = self._client(call.service, region or self.region)
-                page = getattr(client, xform_name(call.operation))(**request)
-            except _FAILURES as error:
-                raise self._explain(error, call, region) from None
+            page = self.send(call, region, **request)
             # botocore takes a proxy's page for an empty answer. AWS may omit an empty list, never its id.
             if call.answer not in page and not page.get("ResponseMetadata", {}).get("RequestId"):
                 raise AwsError(f"{self._name(call, region)}: the answer is not AWS's. Is a proxy in the way?")
             yield page.get(call.answer, [])
-            if not page.get(call.token):
+            if not (token := page.get(call.token)):
                 return
-            request[call.token] = page[call.token]
+            if token in tokens:
+                raise AwsError(
+                    f"{self._name(call, region)}: a page token came twice, so the list has no end."
+                )
+            tokens.add(token)
+            request[call.token] = token
 
-    def _client(self, service: str, region: str) -> Any:
-        with _CREATING:
-            if (service, region) not in self._clients:
-                try:
-                    self._clients[service, region] = self._session.create_client(
-                        service, region, config=_CLIENTS
-                    )
-                except ValueError as error:  # AWS_ENDPOINT_URL is no URL
-                    raise AwsError(f"AWS's settings can't be used: {error}.") from None
-            return self._clients[service, region]
+    def send(self, call: Call, region: str = "", **request: object) -> Json:
+        """One call, and its whole answer."""
+        keys = self._keys()
+        try:
+            client = self._clients.get(call.service, region or self.region)
+        except (ValueError, exceptions.BotoCoreError) as error:  # such as an AWS_ENDPOINT_URL that is no URL
+            raise AwsError(f"AWS's settings can't be used: {_one_line(error)}.") from None
+        try:
+            page: Json = getattr(client, xform_name(call.operation))(**request, **{SIGNED_BY: keys})
+        except _FAILURES as error:
+            raise self._explain(error, call, region) from None
+        return page
+
+    def _keys(self) -> tuple[str, str, str | None]:
+        try:
+            with self._lock:
+                credentials = self._credentials()
+            keys = credentials and credentials.get_frozen_credentials()
+        except AwsError:
+            raise
+        except Exception as error:  # noqa: BLE001 - each of botocore's providers fails in ways of its own
+            raise AwsError(f"AWS's credentials can't be used: {_one_line(error)}.") from None
+        if not keys:
+            raise AwsError("Found no AWS credentials. Sign in, or give the service account an IAM role.")
+        return keys.access_key, keys.secret_key, keys.token
+
+    def _assume(self, role_arn: str, external_id: str) -> Json:
+        proof = {"ExternalId": external_id} if external_id else {}
+        try:
+            keys = self.get(ASSUME_ROLE, RoleArn=role_arn, RoleSessionName="veneer", **proof)
+        except AwsError as error:
+            # Pod Identity tags its sessions, and the tags pass on to every role that they assume.
+            refusal = (
+                "Allow sts:AssumeRole, and under Pod Identity sts:TagSession, both in the IAM policy and in "
+                "the role's trust policy. Check externalId too."
+            )
+            why = refusal if error.refused else error
+            raise AwsError(f"Can't assume {role_arn}. {why}", error.code) from None
+        return {
+            "access_key": keys["AccessKeyId"],
+            "secret_key": keys["SecretAccessKey"],
+            "token": keys["SessionToken"],
+            "expiry_time": keys["Expiration"].isoformat(),
+        }
 
     def _name(self, call: Call, region: str) -> str:
         place = ", ".join(filter(None, (self._account and f"account {self._account}", region)))
@@ -109,43 +150,16 @@ class Api:
 
     def _explain(self, error: Exception, call: Call, region: str) -> AwsError:
         name = self._name(call, region)
-        if isinstance(error, exceptions.NoCredentialsError):
-            with _CREATING:
-                self._clients.clear()  # a client looks for them only once
-            return AwsError("Found no AWS credentials. Sign in, or give the service account an IAM role.")
         if not isinstance(error, exceptions.ClientError):
-            return AwsError(f"{name} failed: {clip(str(error), 200).rstrip('.')}.")
+            return AwsError(f"{name} failed: {_one_line(error)}.")
         code, message = (str(error.response["Error"].get(part, "")) for part in ("Code", "Message"))
-        if error.operation_name != call.operation:  # on the way to credentials
-            return AwsError(f"sts:{error.operation_name} failed: {code}: {clip(message, 200).rstrip('.')}.")
         if code in _REFUSALS:
             return AwsError(f"{name} is refused. Allow it in the IAM policy.", code)
-        return AwsError(f"{name} failed: {code}: {clip(message, 200).rstrip('.')}.", code)
+        return AwsError(f"{name} failed: {code}: {_one_line(message)}.", code)
 
 
-class _Role:
-    """A credential provider, as botocore calls it."""
-
-    def __init__(self, caller: Api, role: Account) -> None:
-        self._caller, self._role = caller, role
-
-    def load_credentials(self) -> credentials.DeferredRefreshableCredentials:
-        return credentials.DeferredRefreshableCredentials(self._assume, "assume-role")
-
-    def _assume(self) -> Json:
-        role = self._role
-        proof = {"ExternalId": role.external_id} if role.external_id else {}
-        try:
-            keys = self._caller.get(ASSUME_ROLE, RoleArn=role.role_arn, RoleSessionName="veneer", **proof)
-        except AwsError as error:
-            advice = " Check the role's trust policy and externalId too." if error.refused else ""
-            raise AwsError(f"Can't assume {role.role_arn}: {error}{advice}") from None
-        return {
-            "access_key": keys["AccessKeyId"],
-            "secret_key": keys["SecretAccessKey"],
-            "token": keys["SessionToken"],
-            "expiry_time": keys["Expiration"].isoformat(),
-        }
+def _one_line(error: object) -> str:
+    return clip(" ".join(str(error).split()), 200).rstrip(".")
 
 
 def where(**filters: Iterable[str]) -> list[Json]:

@@ -16,11 +16,13 @@ class Call(NamedTuple):
         return f"{self.service}:{self.operation}"
 
 
-_PAGE = ("MaxResults", 500)  # half of EC2's largest, as botocore holds a page's whole XML tree in memory
+_PAGE = ("MaxResults", 500)  # half of EC2's largest, as a page of instances is megabytes, and is held whole
 
 IDENTITY = Call("sts", "GetCallerIdentity", "Account")  # needs no right
 ASSUME_ROLE = Call("sts", "AssumeRole", "Credentials")
 ORGANIZATION = Call("organizations", "DescribeOrganization", "Organization")
+MEMBERS = Call("organizations", "ListAccounts", "Accounts")
+PREFERENCES = Call("billing", "GetBillingPreferences", "billingPreferences", "nextToken")
 
 PLANS = Call("savingsplans", "DescribeSavingsPlans", "savingsPlans", "nextToken", ("maxResults", 1000))
 RATES = Call("savingsplans", "DescribeSavingsPlanRates", "searchResults", "nextToken", ("maxResults", 1000))
@@ -32,6 +34,7 @@ REGIONS = Call("ec2", "DescribeRegions", "Regions")
 RESERVED = Call("ec2", "DescribeReservedInstances", "ReservedInstances")
 INSTANCES = Call("ec2", "DescribeInstances", "Reservations", page=_PAGE)
 CAPACITY = Call("ec2", "DescribeCapacityReservations", "CapacityReservations", page=_PAGE)
+HOSTS = Call("ec2", "DescribeHosts", "Hosts", page=_PAGE)
 
 SPOT_PRICES = Call("ec2", "DescribeSpotPriceHistory", "SpotPriceHistory", page=_PAGE)
 LIST_PRICES = Call("pricing", "GetProducts", "PriceList", page=("MaxResults", 100))

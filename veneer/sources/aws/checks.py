@@ -1,6 +1,5 @@
 """Does each account grant each right, and is all that draws on the commitments seen?"""
 
-import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
@@ -9,29 +8,43 @@ from veneer.diagnosis import Result
 from veneer.karpenter.fields import Json
 from veneer.savings.commitments.usage import Usage
 from veneer.sources.aws import calls
-from veneer.sources.aws.accounts import Accounts
+from veneer.sources.aws.accuracy import check_accuracy
 from veneer.sources.aws.api import Api, AwsError
+from veneer.sources.aws.cache import side_by_side
 from veneer.sources.aws.calls import Call
+from veneer.sources.aws.explorer import last_settled_day
+from veneer.sources.aws.org_checks import check_organization, check_sharing
 from veneer.sources.aws.price_list import price_list_region
+from veneer.sources.aws.reader import Reader
+from veneer.sources.aws.recorded import recorded_use
 from veneer.text import count
 
 _NO_PLAN = "00000000-0000-0000-0000-000000000000"  # IAM answers before the plan is looked for
+_OPTIONAL = (calls.HOSTS, calls.LIST_PRICES, calls.SPOT_PRICES)
 
 
-def check(accounts: Accounts, config: Config, read: Callable[[], Usage]) -> Iterator[Result]:
+def check(reader: Reader, config: Config, read: Callable[[], Usage], now: float) -> Iterator[Result]:
+    accounts, settings = reader.accounts, config.commitments
     try:
         own = accounts.own()
     except AwsError as error:
         yield Result("aws", "failed", str(error))
         return
-    problems = []
-    for account in accounts.all():
-        found = list(dict.fromkeys(_rights(account, config, account is own)))  # a bad role fails each
-        yield from found or [Result("aws-rights", "ok", f"Account {account.account} grants each right.")]
-        problems += found
-    yield _organization(accounts.caller, len(accounts.all()))
-    if not any(problem.status == "failed" for problem in problems):
-        yield from _reading(read(), accounts.region)
+    # A role that can't be assumed fails each right in the same words.
+    by_account = side_by_side(lambda api: dict.fromkeys(_rights(api, config, api is own)), accounts.all())
+    problems = [problem for some in by_account.found.values() for problem in some]
+    yield from problems or [
+        Result("aws-rights", "ok", f"Each right is granted in {count(len(by_account.found), 'account')}.")
+    ]
+    yield check_organization(accounts, settings.sharing)
+    yield check_sharing(accounts, settings.sharing)
+    if any(problem.status == "failed" for problem in problems):
+        return
+    usage = read()
+    yield from check_reading("aws", usage, accounts.region, now)
+    if settings.cost_explorer and not usage.error:
+        day = last_settled_day(now)
+        yield from check_accuracy(reader, reader.log.on(day) or recorded_use(config, usage, day), now)
 
 
 def _rights(account: Api, config: Config, own: bool) -> Iterator[Result]:
@@ -43,6 +56,7 @@ def _rights(account: Api, config: Config, own: bool) -> Iterator[Result]:
         calls.RESERVED: (region, {}),
         calls.INSTANCES: (region, few),
         calls.CAPACITY: (region, few),
+        calls.HOSTS: (region, few),
     }
     if not config.commitments.regions:
         trials[calls.REGIONS] = "", {}
@@ -54,31 +68,13 @@ def _rights(account: Api, config: Config, own: bool) -> Iterator[Result]:
             account.get(call, where, **request)
         except AwsError as error:
             if call is not calls.RATES or error.refused:
-                optional = call in (calls.LIST_PRICES, calls.SPOT_PRICES)
-                yield Result("aws-rights", "warning" if optional else "failed", str(error))
+                yield Result("aws-rights", "warning" if call in _OPTIONAL else "failed", str(error))
 
 
-def _organization(caller: Api, accounts: int) -> Result:
-    if accounts > 1:
-        return Result("aws-organization", "ok", f"{count(accounts, 'account')} are read.")
-    try:
-        organization = caller.get(calls.ORGANIZATION)
-    except AwsError as error:
-        if error.code == "AWSOrganizationsNotInUseException":
-            return Result("aws-organization", "ok", "The account is in no organization.")
-        return Result("aws-organization", "warning", f"Not tested: {error}")
-    return Result(
-        "aws-organization",
-        "warning",
-        f"Account {caller.account} is in organization {organization.get('Id')}, but is the only one read. "
-        "Others may own commitments, or use what looks idle. Add them to commitments.accounts.",
-    )
-
-
-def _reading(usage: Usage, region: str) -> Iterator[Result]:
-    doubts = usage.doubts(time.time())
-    yield from (Result("aws", "failed", doubt) for doubt in doubts)
+def check_reading(name: str, usage: Usage, region: str, now: float) -> Iterator[Result]:
+    doubts = usage.doubts(now)
+    yield from (Result(name, "failed", doubt) for doubt in doubts)
     if not doubts:
         usable = sum(holding.usable for holding in usage.holdings)
         found = count(len(usage.holdings), "commitment")
-        yield Result("aws", "ok", f"Read {found}, of which this cluster in {region} can use {usable}.")
+        yield Result(name, "ok", f"Read {found}, of which this cluster in {region} can use {usable}.")

@@ -1,21 +1,28 @@
 """What an account owns, and what it runs."""
 
-from collections import Counter
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from veneer.karpenter.fields import Json
+from veneer.karpenter.instance_type import family_of
+from veneer.karpenter.labels import NODEPOOL
 from veneer.savings.commitments.billing import Commitment, Demand, Product
-from veneer.savings.commitments.flexibility import SHARED
-from veneer.savings.commitments.usage import COMPUTE, REGIONAL, Scope, family_plan, reservation
+from veneer.savings.commitments.flexibility import SHARED, units
+from veneer.savings.commitments.usage import COMPUTE, REGIONAL, Nodes, Scope, family_plan, reservation
 from veneer.sources.aws import calls, platforms
-from veneer.sources.aws.api import Api, where
+from veneer.sources.aws.api import Api, AwsError, where
 
 # No commitment covers spot or a Capacity Block. For the second of these it isn't documented, and counting
 # it errs towards a fuller plan.
 _ON_DEMAND = (None, "interruptible-capacity-reservation")
 _AWAITED = ("queued", "payment-pending")
+HOST = "host"  # a tenancy
+
+_POOL_TAGS = (NODEPOOL, "eks:kubernetes-node-pool-name")  # Karpenter's, and Auto Mode's
+_CLUSTER_TAG, _OWNER_TAG = "eks:eks-cluster-name", "kubernetes.io/cluster/"
 
 
 class Purchase(NamedTuple):
@@ -26,6 +33,7 @@ class Purchase(NamedTuple):
     arn: str = ""
     currency: str = "USD"
     awaited: float | None = None  # when it is to start, if it isn't active yet
+    partial_cost: bool = False  # `dollars` lacks what was paid up front
 
     def holds(self, now: float) -> bool:
         return self.awaited is None and now < self.ends
@@ -38,9 +46,11 @@ class Purchase(NamedTuple):
 class Fleet(NamedTuple):
     """One account's instances in one region."""
 
-    ids: frozenset[str]
-    on_demand: Counter[Demand]  # the empty places of capacity reservations too, which have no zone
+    ids: dict[str, list[str]]  # by the cluster whose Karpenter launched them. All others are under ""
+    on_demand: Counter[Demand]
     spot: Counter[Demand]
+    pools: dict[str, dict[str, Nodes]]  # by cluster and NodePool
+    on_hosts: Counter[Demand]  # these cost nothing, as a Dedicated Host is paid for whole
 
 
 def regions(api: Api) -> list[str]:
@@ -81,7 +91,9 @@ def reservations(api: Api, region: str) -> list[Purchase]:
             tenancy=row["InstanceTenancy"],
         )
         awaited = row["Start"].timestamp() if row["State"] in _AWAITED else None
-        yield Purchase(reserved, row["End"].timestamp(), _hourly(row), awaited=awaited)
+        # An RI that came from a modification lists a fixed price of 0, whatever was paid for the original.
+        partial = row.get("OfferingType") in ("Partial Upfront", "All Upfront") and not row.get("FixedPrice")
+        yield Purchase(reserved, row["End"].timestamp(), _hourly(row), awaited=awaited, partial_cost=partial)
 
     return api.read(calls.RESERVED, parse, region, Filters=where(state=["active", *_AWAITED]))
 
@@ -94,22 +106,47 @@ def _hourly(row: Json) -> float | None:
 
 
 def fleet(api: Api, region: str) -> Fleet:
-    on_demand: Counter[Demand] = Counter()
-    spot: Counter[Demand] = Counter()
+    found = Fleet(defaultdict(list), Counter(), Counter(), defaultdict(dict), Counter())
 
     def count_instances(launch: Json) -> Iterator[str]:
         for row in launch["Instances"]:
-            yield row["InstanceId"]
             zone, tenancy = row["Placement"]["AvailabilityZone"], row["Placement"].get("Tenancy", SHARED)
             platform = platforms.from_code(row.get("UsageOperation", platforms.PLAIN))
-            demand = Demand(Product(row["InstanceType"], region, platform, tenancy), zone, api.account)
+            product = Product(*map(sys.intern, (row["InstanceType"], region, platform, tenancy)))
+            demand = Demand(product, sys.intern(zone), api.account)
             if (lifecycle := row.get("InstanceLifecycle")) == "spot":
-                spot[demand] += 1
-            # A Dedicated Host or an Outpost is paid for whole, whatever runs on it.
-            elif lifecycle in _ON_DEMAND and tenancy != "host" and not row.get("OutpostArn"):
-                on_demand[demand] += 1
+                found.spot[demand] += 1
+            elif tenancy == HOST:
+                found.on_hosts[demand] += 1
+            elif lifecycle in _ON_DEMAND and not row.get("OutpostArn"):  # an Outpost is paid for whole too
+                found.on_demand[demand] += 1
+            _note_cluster(row, found)
+            yield row["InstanceId"]
 
-    def empty_places(row: Json) -> Iterator[tuple[Demand, int]]:
+    # A pending instance is about to be billed. Auto Mode's nodes are hidden unless asked for.
+    live = where(instance_state_name=["pending", "running"])
+    api.read(calls.INSTANCES, count_instances, region, Filters=live, IncludeManagedResources=True)
+    return found
+
+
+def _note_cluster(row: Json, found: Fleet) -> None:
+    tags = {tag["Key"]: tag.get("Value", "") for tag in row.get("Tags", ())}
+    pool = next((tags[key] for key in _POOL_TAGS if key in tags), "")
+    owners = (key.removeprefix(_OWNER_TAG) for key in tags if key.startswith(_OWNER_TAG))
+    cluster = pool and (tags.get(_CLUSTER_TAG) or next(owners, ""))
+    found.ids[cluster].append(row["InstanceId"])
+    if cluster:
+        before = found.pools[cluster].get(pool, Nodes())
+        launched = row["LaunchTime"].timestamp() if "LaunchTime" in row else 0
+        found.pools[cluster][pool] = Nodes(
+            before.number + 1, before.units + units(row["InstanceType"]), max(before.newest, launched)
+        )
+
+
+def empty_places(api: Api, region: str) -> list[tuple[Demand, int]]:
+    """Those of the capacity reservations that the account pays for."""
+
+    def parse(row: Json) -> Iterator[tuple[Demand, int]]:
         payer = row.get("UnusedReservationBillingOwnerId") or row["OwnerId"]
         if (
             payer == api.account
@@ -118,12 +155,24 @@ def fleet(api: Api, region: str) -> Fleet:
         ):
             platform = platforms.from_name(row["InstancePlatform"])
             product = Product(row["InstanceType"], region, platform, row["Tenancy"])
-            # Without a zone, as zonal RIs don't cover them.
-            yield Demand(product, account=payer), row["AvailableInstanceCount"]
+            yield Demand(product, row["AvailabilityZone"], payer), row["AvailableInstanceCount"]
 
-    # A pending instance is about to be billed. Auto Mode's nodes are hidden unless asked for.
-    live = where(instance_state_name=["pending", "running"])
-    ids = api.read(calls.INSTANCES, count_instances, region, Filters=live, IncludeManagedResources=True)
-    for demand, count in api.read(calls.CAPACITY, empty_places, region, Filters=where(state=["active"])):
-        on_demand[demand] += count
-    return Fleet(frozenset(ids), +on_demand, spot)
+    return api.read(calls.CAPACITY, parse, region, Filters=where(state=["active"]))
+
+
+def hosts(api: Api, region: str) -> list[Demand] | None:
+    """The Dedicated Hosts that are billed by the hour, each by its family. None if they may not be listed."""
+
+    def parse(row: Json) -> Iterator[Demand]:
+        paid_otherwise = row.get("HostReservationId") or row.get("OutpostArn")
+        if row["State"] == "available" and row["OwnerId"] == api.account and not paid_otherwise:
+            properties = row["HostProperties"]
+            family = properties.get("InstanceFamily") or family_of(properties["InstanceType"])
+            yield Demand(Product(family, region, tenancy=HOST), row["AvailabilityZone"], api.account)
+
+    try:
+        return api.read(calls.HOSTS, parse, region)
+    except AwsError as error:
+        if error.refused:  # a policy that was written for an earlier release lacks the right
+            return None
+        raise

@@ -1,4 +1,4 @@
-"""What Linux instances cost in the cluster's region, on demand and as spot."""
+"""What Linux instances cost in a region, on demand and as spot."""
 
 import json
 from collections.abc import Iterator
@@ -31,19 +31,19 @@ _FAMILIES = {
 
 def current(config: Config) -> list[Price]:
     own = Accounts(config).own()  # each account has its own names for the zones
-    if not (listed := on_demand(own)):
+    if not (listed := on_demand(own, own.region)):
         raise UnavailableError(f"AWS lists no prices for {clip(own.region)}. Check the region's name.")
-    return listed + spot(own)
+    return listed + spot(own, own.region)
 
 
 def price_list_region(region: str) -> str:
     return _SERVED_IN.get(region.partition("-")[0], "us-east-1")
 
 
-def on_demand(api: Api) -> list[Price]:
+def on_demand(api: Api, region: str) -> list[Price]:
     found: dict[str, float] = {}
     for family, tenancy in _FAMILIES.items():
-        terms = _LINUX | {"regionCode": api.region, "productFamily": family, "tenancy": tenancy}
+        terms = _LINUX | {"regionCode": region, "productFamily": family, "tenancy": tenancy}
         filters = [{"Type": "TERM_MATCH", "Field": name, "Value": value} for name, value in terms.items()]
         served_in = price_list_region(api.region)
         found.update(
@@ -61,7 +61,7 @@ def _listed(text: str) -> Iterator[tuple[str, float]]:
                     yield item["product"]["attributes"]["instanceType"], float(amount)
 
 
-def spot(api: Api) -> list[Price]:
+def spot(api: Api, region: str) -> list[Price]:
     def parse(row: Json) -> Iterator[tuple[datetime, Price]]:
         yield (
             row["Timestamp"],
@@ -70,6 +70,7 @@ def spot(api: Api) -> list[Price]:
 
     # A history that starts now holds the prices in force.
     rows = api.read(
-        calls.SPOT_PRICES, parse, api.region, ProductDescriptions=[LINUX], StartTime=datetime.now(UTC)
+        calls.SPOT_PRICES, parse, region, ProductDescriptions=[LINUX], StartTime=datetime.now(UTC)
     )
-    return list({price[:3]: price for _, price in sorted(rows) if price.dollars}.values())
+    newest = {(price.instance_type, price.zone): price for _, price in sorted(rows) if price.dollars}
+    return list(newest.values())

@@ -6,23 +6,24 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from veneer.karpenter.fields import Json
-from veneer.karpenter.instance_type import family_of
-from veneer.savings.commitments.billing import Commitment, Product
-from veneer.savings.commitments.flexibility import SHARED
-from veneer.savings.commitments.usage import Kind
+from veneer.savings.commitments.billing import Commitment, Demand, Product, reaches
+from veneer.savings.commitments.flexibility import DEDICATED, SHARED
 from veneer.sources.aws import calls, platforms
 from veneer.sources.aws.api import Api
-from veneer.sources.aws.inventory import Purchase
+from veneer.sources.aws.inventory import HOST, Purchase
 
-# By EC2's tenancy: its name here, and the usage type of a running instance. Others are empty reservations.
-_TENANCIES = {SHARED: ("shared", "BoxUsage"), "dedicated": ("dedicated", "DedicatedUsage")}
+# By EC2's tenancy: its name here, and the usage type of what is running. Others are empty reservations.
+_TENANCIES = {
+    SHARED: ("shared", "BoxUsage"),
+    DEDICATED: ("dedicated", "DedicatedUsage"),
+    HOST: ("host", "HostUsage"),
+}
 _ASK_AGAIN = 24 * 3600  # for a type that had no rate, as AWS adds them
 _TYPES_A_CALL = 50
 
 
 def applies(plan: Commitment, product: Product) -> bool:
-    place = family_of(product.instance_type), product.region
-    return plan.kind is Kind.COMPUTE or place == (plan.scope.target.family, plan.region)
+    return reaches(plan, Demand(product))
 
 
 class Rates:
@@ -31,15 +32,17 @@ class Rates:
     def __init__(self, owner: Api, purchase: Purchase) -> None:
         self.known: dict[Product, float] = {}
         self._owner, self._plan, self._id = owner, purchase.commitment, purchase.plan_id
-        self._asked: set[Product] = set()
+        self._asked: set[Product] = set()  # one without a type stands for all types
         self._since = -math.inf
 
-    def learn(self, running: Collection[Product], now: float) -> None:
-        """Those of the running products, and of every type that the cluster could launch."""
+    def learn(self, running: Collection[Product], cluster_regions: Collection[str], now: float) -> None:
+        """Those of the running products, and of every type that a cluster could launch."""
         if now - self._since > _ASK_AGAIN:
-            if self._plan.region in ("", self._owner.region):
-                self._ask(Product("", self._owner.region), [])
             self._asked, self._since = set(), now
+        for region in cluster_regions:
+            if self._plan.region in ("", region) and (every := Product("", region)) not in self._asked:
+                self._ask(every, [])
+                self._asked.add(every)
         missing = defaultdict(list)
         for product in running:
             if product not in self.known and product not in self._asked and applies(self._plan, product):
@@ -47,7 +50,9 @@ class Rates:
         for alike, names in missing.items():
             for start in range(0, len(names), _TYPES_A_CALL):
                 self._ask(alike, names[start : start + _TYPES_A_CALL])
-            self._asked.update(alike._replace(instance_type=name) for name in names)
+            self._asked.update(
+                product for name in names if (product := alike._replace(instance_type=name)) not in self.known
+            )
 
     def _ask(self, alike: Product, names: Iterable[str]) -> None:
         tenancy, usage_type = _TENANCIES.get(alike.tenancy, _TENANCIES[SHARED])
@@ -57,12 +62,15 @@ class Rates:
             "region": [alike.region],
             "tenancy": [tenancy],
             "operation": [operation],
-            "instanceType": sorted(names),
+            "instanceType": [] if alike.tenancy == HOST else sorted(names),  # a host has only a family
         }
 
         def parse(row: Json) -> Iterator[tuple[Product, float]]:
             if row["operation"] == operation and f"-{usage_type}" in f"-{row['usageType']}":
-                name = {each["name"]: each["value"] for each in row["properties"]}["instanceType"]
+                if alike.tenancy == HOST:
+                    name = row["usageType"].partition(":")[2]
+                else:
+                    name = {each["name"]: each["value"] for each in row["properties"]}["instanceType"]
                 yield _shared(alike._replace(instance_type=name)), float(row["rate"])
 
         listed = [{"name": name, "values": values} for name, values in filters.items() if values]

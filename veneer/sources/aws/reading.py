@@ -1,211 +1,247 @@
-"""Bills all that was seen, and keeps the part that this cluster can use. It makes no call."""
+"""Bills all that was seen, which gives the organization's snapshot. It makes no call."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from veneer.config import Config
-from veneer.karpenter.labels import ON_DEMAND
-from veneer.karpenter.pricing import Price
-from veneer.savings.commitments.billing import Bill, Commitment, Demand, Product, bill, summed
-from veneer.savings.commitments.flexibility import LINUX, SHARED
+from veneer import moved
+from veneer.config.sources import Sharing, group_of
+from veneer.karpenter.instance_type import family_of
+from veneer.savings.commitments.billing import Commitment, Demand, Product, bill, reaches, summed
+from veneer.savings.commitments.flexibility import LINUX, SHARED, units
 from veneer.savings.commitments.usage import (
     COMPUTE,
     PAID_BY,
+    PLANS,
     SPOT,
     UNCOVERED,
-    Balance,
-    Census,
-    Group,
-    Holding,
+    EmptyCapacity,
     Kind,
-    Scope,
-    Sku,
     Target,
-    Usage,
-    total,
 )
+from veneer.sources.aws import snapshot
+from veneer.sources.aws.fallback_prices import list_price
 from veneer.sources.aws.inventory import Fleet, Purchase
-from veneer.sources.aws.rates import applies
-from veneer.text import count, some
+from veneer.sources.aws.snapshot import Gap, Held, Running, Snapshot, Waiting
+from veneer.sources.aws.unseen import Unseen
+from veneer.text import some
+
+__getattr__ = moved.names_of(__name__)
+
+
+class Where(NamedTuple):
+    account: str
+    region: str
 
 
 class Seen(NamedTuple):
-    purchases: Sequence[Purchase]  # with their rates
-    fleets: Mapping[tuple[str, str], Fleet]  # by account and region
-    prices: Sequence[Price]
-    unseen: float  # the $/h of the Compute plans that goes elsewhere
-    unread: Mapping[str, str]  # why, by region
-    unsure: Mapping[Target, str]
-    upcoming: Sequence[Purchase] = ()
+    time: float
+    refreshed: Mapping[str, float]
+    accounts: Sequence[str]
+    regions: Sequence[str]
+    purchases: Sequence[Purchase]  # the plans with their rates
+    fleets: Mapping[Where, Fleet]
+    empty_places: Sequence[tuple[Demand, int]]
+    hosts: Sequence[Demand]
+    gaps: Sequence[Gap]
+    unrated: Mapping[str, str]  # why a plan's rates could not be read, by its ARN
+    unseen: Mapping[str, Unseen]  # by sharing group
+    cluster_regions: Collection[str]
+    list_prices: Mapping[str, Mapping[str, float]]  # by region and type, like the next
+    spot_prices: Mapping[str, Mapping[str, float]]
+    notes: Sequence[str]
 
 
-def usage_from(seen: Seen, config: Config) -> Usage:
-    """`config.aws` names the cluster's account and region."""
-    home = config.aws.account_id, config.aws.region
-    commitments = [purchase.commitment for purchase in seen.purchases]
-    listed = {p.instance_type: p.dollars for p in seen.prices if p.capacity_type == ON_DEMAND}
-    list_prices = {Product(name, config.aws.region): dollars for name, dollars in listed.items()}
-    billed = bill(commitments, summed(*(fleet.on_demand for fleet in seen.fleets.values())), list_prices)
-    used, no_room_for = _with_unseen(commitments, billed.used, seen.unseen)
+def snapshot_of(seen: Seen, sharing: Sharing) -> Snapshot:
+    billed = _Billed(seen, sharing)
+    summary = snapshot.Summary(
+        seen.time,
+        seen.refreshed,
+        sharing,
+        seen.accounts,
+        seen.regions,
+        commitments=list(billed.commitments()),
+        gaps=seen.gaps,
+        groups=billed.groups(),
+        clusters=[
+            snapshot.Cluster(where.account, where.region, name, pools)
+            for where, fleet in seen.fleets.items()
+            for name, pools in fleet.pools.items()
+        ],
+        uncovered=None if seen.gaps else billed.uncovered_dollars(),
+        empty_capacity=list(billed.empty_capacity()),
+        notes=[*seen.notes, *_currency_notes(seen.purchases)],
+    )
+    return Snapshot(summary, [billed.market(each) for each in sorted(seen.cluster_regions)], billed.places())
 
-    # A region that wasn't read may draw on any Compute plan, and may own commitments too.
-    unread = {COMPUTE: next(iter(seen.unread.values()))} if seen.unread else {}
-    suspect = {**dict(_unpriced(commitments, billed, list_prices)), **seen.unsure, **unread}
-    holdings = tuple(
-        Holding(
-            c.scope,
-            c.amount,
-            None if c.scope.target in suspect or c.region in seen.unread else round(spent, 9),
-            purchase.ends,
-            purchase.dollars,
-            not left_out(c, config),
+
+class _Billed:
+    def __init__(self, seen: Seen, sharing: Sharing) -> None:
+        self._seen = seen
+        self._group = cache(lambda account: group_of(account, sharing))
+        self._active = [purchase for purchase in seen.purchases if purchase.holds(seen.time)]
+        # Empty places are billed without their zone, as zonal RIs don't cover them.
+        empty = ({demand._replace(zone=""): number} for demand, number in seen.empty_places)
+        running = summed(*(fleet.on_demand for fleet in seen.fleets.values()), *empty, Counter(seen.hosts))
+        self._prices = {p: list_price(p, seen.list_prices) for p in {demand.product for demand in running}}
+        commitments = [purchase.commitment for purchase in self._active]
+        self._bill = bill(commitments, running, self._prices, self._group)
+        self._by_family: dict[tuple[str, str], list[Commitment]] = defaultdict(list)
+        for each in {self._sort(each): each for each in commitments}.values():
+            if (each.platform, each.tenancy) == (LINUX, SHARED):
+                self._by_family[self._group(each.account), each.scope.target.family].append(each)
+        self._used, self._crowded_out = self._with_unseen(commitments)
+
+    def commitments(self) -> Iterator[Held]:
+        used = iter(self._used)
+        for purchase in self._seen.purchases:
+            bought, active = purchase.commitment, purchase.holds(self._seen.time)
+            yield Held(
+                bought.scope,
+                bought.account,
+                bought.region,
+                bought.platform,
+                bought.tenancy,
+                bought.amount,
+                round(next(used), 9) if active else 0,
+                purchase.ends,
+                purchase.dollars,
+                purchase.awaited,
+                purchase.partial_cost,
+                next(self._doubts(bought), "") if active else "",
+            )
+
+    def groups(self) -> dict[str, snapshot.SharingGroup]:
+        uncovered: dict[str, dict[Demand, float]] = {self._group(each): {} for each in self._seen.accounts}
+        for demand, number in self._bill.uncovered.items():
+            uncovered[self._group(demand.account)][demand] = number
+        unrated = self._unrated()
+        return {
+            group: snapshot.SharingGroup(
+                self._waiting(demands, self._crowded_out.get(group, 0)),
+                [note for note in (self._unseen(group).note, _unrated_note(unrated[group])) if note],
+            )
+            for group, demands in uncovered.items()
+        }
+
+    def places(self) -> list[snapshot.Place]:
+        paid_by: dict[str, Mapping[Demand, float]] = {
+            UNCOVERED: self._bill.uncovered,
+            SPOT: summed(*(fleet.spot for fleet in self._seen.fleets.values())),
+            **{PAID_BY[kind]: covered for kind, covered in self._bill.covered.items()},
+        }
+        running: dict[Where, list[Running]] = defaultdict(list)
+        uncovered: dict[Where, dict[Demand, float]] = defaultdict(dict)
+        for cost_type, demands in paid_by.items():
+            for demand, number in demands.items():
+                product = demand.product
+                if demand.zone and (product.platform, product.tenancy) == (LINUX, SHARED):
+                    where = Where(demand.account, product.region)
+                    running[where].append(Running(product.instance_type, demand.zone, cost_type, number))
+                    if cost_type == UNCOVERED:
+                        uncovered[where][demand] = number
+        return [
+            snapshot.Place(*where, fleet.ids, running[where], self._waiting(uncovered[where]))
+            for where, fleet in self._seen.fleets.items()
+            if fleet.ids
+        ]
+
+    def market(self, region: str) -> snapshot.Market:
+        tables: dict[tuple[str, Target, str, str], dict[str, float]] = defaultdict(dict)
+        for plan in (purchase.commitment for purchase in self._active):
+            group = self._group(plan.account)
+            for product, rate in plan.rates.items():
+                if product.region == region:
+                    table = tables[group, plan.scope.target, product.platform, product.tenancy]
+                    table[product.instance_type] = max(rate, table.get(product.instance_type, 0))
+        return snapshot.Market(
+            region,
+            [snapshot.PlanRates(*key, dollars) for key, dollars in tables.items()],
+            self._seen.list_prices.get(region, {}),
+            self._seen.spot_prices.get(region, {}),
         )
-        for purchase, c, spent in zip(seen.purchases, commitments, used, strict=True)
-    )
-    usable = [c for c, holding in zip(commitments, holdings, strict=True) if holding.usable]
-    balances = _balances(holdings)
-    queued = _queued(
-        usable, {d: n for d, n in billed.uncovered.items() if not _is_ours(d, home)}, list_prices
-    )
-    queued[COMPUTE] += no_room_for
-    rates = _rates(usable, config.aws.region)
-    return Usage(
-        plans={
-            scope.target: each for scope, each in balances.items() if scope.target.kind is not Kind.RESERVED
-        },
-        reservations={scope: each for scope, each in balances.items() if scope.target.kind is Kind.RESERVED},
-        instances=_instances(billed, seen.fleets[home], home),
-        census=Census(seen.fleets[home].ids, asked=None),
-        queued={target: dollars for target, dollars in queued.items() if dollars},
-        holdings=holdings,
-        plan_rates=_linux_rates(rates),
-        rates=rates,
-        upcoming=tuple(_upcoming(purchase, config) for purchase in seen.upcoming),
-        list_prices=listed,
-        spot_prices=_means((p.instance_type, p.dollars) for p in seen.prices if p.capacity_type != ON_DEMAND),
-        suspect=suspect,
-        notes=tuple(_notes(seen.purchases, config)),
-    )
+
+    def uncovered_dollars(self) -> float:
+        """Without the empty places, which are shown apart."""
+        uncovered = self._bill.uncovered
+        return round(
+            sum(n * self._prices[demand.product] for demand, n in uncovered.items() if demand.zone), 6
+        )
+
+    def empty_capacity(self) -> Iterator[EmptyCapacity]:
+        for demand, empty in self._seen.empty_places:
+            if empty:
+                dollars = round(empty * self._prices[demand.product], 6)
+                yield EmptyCapacity(demand.product.instance_type, demand.zone, empty, dollars)
+
+    def _sort(self, commitment: Commitment) -> object:
+        """Equal for commitments that can stand in for each other."""
+        return self._group(commitment.account), commitment.scope, commitment.product
+
+    def _unseen(self, group: str) -> Unseen:
+        return self._seen.unseen.get(group, Unseen())
+
+    def _with_unseen(self, commitments: Sequence[Commitment]) -> tuple[list[float], dict[str, float]]:
+        """Each one's use, and what is left of each group's unseen draw once its Compute plans are full."""
+        used, left = list(self._bill.used), {group: each.dollars for group, each in self._seen.unseen.items()}
+        for index, plan in enumerate(commitments):
+            if plan.kind is Kind.COMPUTE and (group := self._group(plan.account)) in left:
+                taken = min(left[group], max(0, plan.amount - used[index]))
+                used[index] += taken
+                left[group] -= taken
+        return used, left
+
+    def _doubts(self, bought: Commitment) -> Iterator[str]:
+        """Whatever is billed before a commitment, or draws on it, must have been read."""
+        group = self._group(bought.account)
+        for gap in self._seen.gaps:
+            near = "" in (bought.region, gap.region) or bought.region == gap.region
+            billed_later = gap.data_type == PLANS and bought.kind is Kind.RESERVED
+            if near and not billed_later and self._group(gap.account) == group:
+                yield gap.why
+        for purchase in self._active if self._seen.unrated else ():
+            other = purchase.commitment
+            # What a family plan doesn't cover falls to the Compute plans, so they share its doubt.
+            affected = bought.kind is Kind.COMPUTE or self._sort(other) == self._sort(bought)
+            if affected and purchase.arn in self._seen.unrated and self._group(other.account) == group:
+                yield self._seen.unrated[purchase.arn]
+        if bought.kind is Kind.COMPUTE and (why := self._unseen(group).doubt):
+            yield why
+
+    def _waiting(self, uncovered: Mapping[Demand, float], crowded_out: float = 0) -> list[Waiting]:
+        amounts: dict[tuple[Target, str], float] = defaultdict(float, {(COMPUTE, ""): crowded_out})
+        for demand, number in uncovered.items():
+            for each in self._could_pay(demand):
+                amounts[each.scope.target, each.region] += number * self._draw(each, demand.product)
+        return [Waiting(target, region, amount) for (target, region), amount in amounts.items() if amount]
+
+    def _could_pay(self, demand: Demand) -> Iterator[Commitment]:
+        group = self._group(demand.account)
+        for family in (family_of(demand.product.instance_type), ""):
+            yield from (each for each in self._by_family.get((group, family), ()) if reaches(each, demand))
+
+    def _draw(self, commitment: Commitment, product: Product) -> float:
+        if commitment.kind is Kind.RESERVED:
+            return units(product.instance_type) / units(commitment.scope.target.instance_type)
+        return commitment.rates.get(product) or self._prices[product]
+
+    def _unrated(self) -> dict[str, set[Product]]:
+        """By group, the products that a plan pays for without a rate."""
+        found: dict[str, set[Product]] = defaultdict(set)
+        for kind in (Kind.EC2_INSTANCE, Kind.COMPUTE):
+            for demand in self._bill.covered[kind]:
+                plans = (each for each in self._could_pay(demand) if each.kind is kind)
+                if any(demand.product not in plan.rates for plan in plans):
+                    found[self._group(demand.account)].add(demand.product)
+        return found
 
 
-def _upcoming(purchase: Purchase, config: Config) -> Holding:
-    bought, usable = purchase.commitment, not left_out(purchase.commitment, config)
-    return Holding(bought.scope, bought.amount, 0, purchase.ends, purchase.dollars, usable, purchase.awaited)
+def _unrated_note(products: Iterable[Product]) -> str:
+    names = sorted({f"{product.instance_type} in {product.region}" for product in products})
+    return f"The Savings Plans have no rate for {some(names)}, so the list price is counted." if names else ""
 
 
-def _with_unseen(
-    commitments: Sequence[Commitment], billed: Sequence[float], unseen: float
-) -> tuple[list[float], float]:
-    """Each commitment's use, and what is left of the unseen draw once the Compute plans are full."""
-    used = list(billed)
-    for index, plan in enumerate(commitments):
-        if plan.kind is Kind.COMPUTE:
-            taken = min(unseen, max(0, plan.amount - used[index]))
-            used[index] += taken
-            unseen -= taken
-    return used, unseen if any(plan.kind is Kind.COMPUTE for plan in commitments) else 0
-
-
-def _unpriced(
-    commitments: Sequence[Commitment], billed: Bill, list_prices: Mapping[Product, float]
-) -> Iterator[tuple[Target, str]]:
-    """A plan that is full is known to be, whatever it passed over."""
-    for index in sorted(billed.unpriced):
-        plan = commitments[index]
-        products = {demand.product for demand in billed.uncovered if applies(plan, demand.product)}
-        lacking = sorted(f"{p.instance_type} in {p.region}" for p in products - {*plan.rates, *list_prices})
-        if lacking and billed.used[index] < plan.amount - 1e-6:
-            yield plan.scope.target, f"AWS gives the {plan.scope.target} no rate for {some(lacking)}."
-
-
-def left_out(commitment: Commitment, config: Config) -> str:
-    """Why this cluster's nodes aren't steered to it."""
-    if commitment.kind is Kind.COMPUTE:
-        return ""
-    if commitment.region != config.aws.region:
-        return f"outside {config.aws.region}"
-    if (commitment.platform, commitment.tenancy) != (LINUX, SHARED):
-        return "for another platform or tenancy than Linux on shared hardware"
-    if commitment.account != config.aws.account_id and not config.aws.include_linked_accounts:
-        return "in other accounts. Set aws.includeLinkedAccounts if they share their discounts"
-    return ""
-
-
-def _notes(purchases: Sequence[Purchase], config: Config) -> Iterator[str]:
-    for why, number in Counter(left_out(purchase.commitment, config) for purchase in purchases).items():
-        if why:
-            yield f"Steering leaves out {count(number, 'commitment')} {why}."
+def _currency_notes(purchases: Iterable[Purchase]) -> Iterator[str]:
     for currency in sorted({purchase.currency for purchase in purchases} - {"USD"}):
         yield f"Some amounts are in {currency}, though they are shown as dollars."
-
-
-def _balances(holdings: Iterable[Holding]) -> dict[Scope, Balance | None]:
-    parts: dict[Scope, list[Balance | None]] = defaultdict(list)
-    for holding in holdings:
-        if holding.usable:
-            committed, used = holding.committed, holding.used
-            parts[holding.scope].append(
-                None if committed is None or used is None else Balance(committed, round(committed - used, 9))
-            )
-    return {scope: total(each) for scope, each in parts.items()}
-
-
-def _is_ours(demand: Demand, home: tuple[str, str]) -> bool:
-    """Whether it is what the ledger takes a node to be. An empty capacity reservation has no zone."""
-    _, region, platform, tenancy = demand.product
-    return bool(demand.zone) and (demand.account, region, platform, tenancy) == (*home, LINUX, SHARED)
-
-
-def _instances(billed: Bill, fleet: Fleet, home: tuple[str, str]) -> dict[Group, float]:
-    paid_by: dict[str, Mapping[Demand, float]] = {UNCOVERED: billed.uncovered, SPOT: fleet.spot}
-    paid_by |= {PAID_BY[kind]: each for kind, each in billed.covered.items()}
-    return {
-        Group(demand.product.instance_type, demand.zone, cost_type): number
-        for cost_type, demands in paid_by.items()
-        for demand, number in demands.items()
-        if _is_ours(demand, home)
-    }
-
-
-def _queued(
-    usable: Iterable[Commitment], waiting: Mapping[Demand, float], list_prices: Mapping[Product, float]
-) -> dict[Target, float]:
-    queued: dict[Target, float] = defaultdict(float)
-    for target, plan in {c.scope.target: c for c in usable if c.kind is not Kind.RESERVED}.items():
-        for (product, _, _), number in waiting.items():
-            if applies(plan, product):
-                queued[target] += number * (plan.rates.get(product) or list_prices.get(product, 0))
-    return queued
-
-
-def _rates(usable: Iterable[Commitment], region: str) -> dict[Target, dict[Sku, float]]:
-    """Of several plans' rates the dearest, to err on less room."""
-    by_plan: dict[Target, dict[Sku, float]] = defaultdict(dict)
-    for plan in usable:
-        for product, rate in plan.rates.items():
-            if product.region == region:
-                sku, rates = (
-                    Sku(product.instance_type, product.platform, product.tenancy),
-                    by_plan[plan.scope.target],
-                )
-                rates[sku] = max(rate, rates.get(sku, 0))
-    return dict(by_plan)
-
-
-def _linux_rates(rates: Mapping[Target, Mapping[Sku, float]]) -> dict[str, float]:
-    """A family plan's where there is one, as it pays first."""
-    return {
-        sku.instance_type: rate
-        for target in sorted(rates, key=lambda each: each != COMPUTE)
-        for sku, rate in rates[target].items()
-        if sku == Sku(sku.instance_type)
-    }
-
-
-def _means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
-    values = defaultdict(list)
-    for name, value in pairs:
-        values[name].append(value)
-    return {name: fmean(each) for name, each in values.items()}

@@ -34,7 +34,8 @@ def read_plans(readings: Readings, freshness: Freshness, config: Config) -> Plan
         if (target := _target(labels)) is None or hours.get(arn, math.inf) <= 0:
             continue
         owner, region = account_of(labels, config), None if target == COMPUTE else region_of(labels, config)
-        ours = region is None or owner == config.aws.account_id or config.aws.include_linked_accounts
+        shared = config.shares_with(owner)
+        ours = shared and (region is None or owner == config.aws.account_id or config.steers_to_linked)
         here = region in (None, config.aws.region)
         doubt = freshness.stale_elsewhere(owner, region)
         if remaining.get(arn, 0) > committed.get(arn, math.inf) + _ROUNDING:
@@ -48,12 +49,15 @@ def read_plans(readings: Readings, freshness: Freshness, config: Config) -> Plan
                 committed[arn] - max(0, remaining[arn]) if known else None,
                 listed + hours[arn] * 3600 if arn in hours and listed is not None else None,
                 usable=ours and here,
+                account=owner,
+                region=region or "",
             )
         )
         if here and not ours:
-            found.notes.append(
-                f"Account {owner}'s {target} are left out. aws.includeLinkedAccounts takes them in."
+            why = (
+                "aws.includeLinkedAccounts takes them in" if shared else "commitments.sharing keeps it apart"
             )
+            found.notes.append(f"Account {owner}'s {target} are left out. {why}.")
         elif here:
             usable[target].append(arn)
             found.suspect.update({target: doubt} if doubt else {})

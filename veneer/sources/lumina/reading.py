@@ -42,7 +42,14 @@ def read_usage(readings: Readings, freshness: Freshness, config: Config) -> Usag
     }
     plans, reserved = read_plans(readings, freshness, config), read_reservations(readings, instances, config)
     purchases = [
-        Holding(scope, part and part.commitment, part and part.commitment - part.remaining, dollars=None)
+        Holding(
+            scope,
+            part and part.commitment,
+            part and part.commitment - part.remaining,
+            dollars=None,
+            account=config.aws.account_id,
+            region=config.aws.region,
+        )
         for scope, part in reserved.balances.items()
     ]
     notes = [*dict.fromkeys(plans.notes), *reserved.notes]

@@ -36,10 +36,20 @@ def test_only_instances_are_read_each_minute(aws, connect, clock):
     assert asked(aws, source, clock, 60) == fleet
 
 
-def test_a_region_that_no_commitment_reaches_has_no_instances_read(aws, connect):
-    aws.account().plan(1, "m5")
-    connect().read()
-    assert {call.region for call in aws.calls if call.action == "ec2:DescribeInstances"} == {REGION}
+def test_only_regions_where_a_commitment_pays_for_something_are_read_each_minute(aws, connect, clock):
+    def regions_read(after):
+        asked(aws, source, clock, after)
+        return {call.region for call in aws.calls if call.action == "ec2:DescribeInstances"}
+
+    account = aws.account().plan(1, "m5").run(1, "m5.large", region="eu-west-1")
+    source = connect()
+    source.read()
+    assert regions_read(60) == {REGION}
+    account.plan(1)
+    assert regions_read(900) == {REGION, "eu-west-1", "us-east-1"}
+    assert regions_read(60) == {REGION, "eu-west-1"}
+    account.run(1, "m5.large", region="us-east-1")
+    assert regions_read(720) == regions_read(60) == {REGION, "eu-west-1", "us-east-1"}
 
 
 def test_a_renewal_is_seen_within_a_minute_of_its_start(aws, connect, clock):
@@ -120,6 +130,7 @@ def test_throttling_is_retried_and_then_reported(aws, connect, monkeypatch):
 
 
 def test_a_role_is_assumed_again_before_it_runs_out(aws, connect, clock):
+    aws.account(OTHER).plan(1).run(1, "m5.large")
     for seconds, again in ((3600, False), (60, True)):
         aws.session_seconds = seconds
         source = connect(accounts=[{"roleArn": aws.account(OTHER).role}])
@@ -189,4 +200,7 @@ def test_no_data_in_cost_explorer_is_not_zero(aws, connect, clock):
     aws.account().plan(1).plan(1, "m5")
     source = connect(costExplorer=True)
     assert source.read().plans == {COMPUTE: None, M5: (1, 1)}
-    assert "GetSavingsPlansUtilization" not in asked(aws, source, clock, 7200)
+    assert "GetSavingsPlansUtilization" not in asked(aws, source, clock, 1800)
+    aws.account().days = [Day(0, 0.25, 0.75)]
+    clock.now += 1800
+    assert source.read().plans[COMPUTE] == (1, 0.75)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dev.aws import market, wire
+from dev.aws import answers, market, wire
 from dev.cluster.lumina import ACCOUNT, REGION
 from veneer.savings.commitments.usage import (
     BY_COMPUTE_PLAN,
@@ -10,7 +10,6 @@ from veneer.savings.commitments.usage import (
     BY_RESERVATION,
     COMPUTE,
     SPOT,
-    UNCOVERED,
     Group,
     Scope,
     family_plan,
@@ -91,11 +90,10 @@ def test_what_this_cluster_cant_use_is_money_all_the_same(aws, connect):
     aws.account().run(1, "c5.large", UsageOperation=market.WINDOWS).run(1, "m5.large", region="eu-west-1")
     aws.account(OTHER).plan(3, "r5")
     roles = [{"roleArn": aws.account(OTHER).role}]
-    usage = connect(accounts=roles).read()
+    usage = connect({"includeLinkedAccounts": False}, accounts=roles).read()
     assert (used(usage), usage.balances, len(usage.notes)) == ([0.06, 0, 1], {}, 3)
     assert usage.instances == {}
-    shared = connect({"includeLinkedAccounts": True}, accounts=roles).read()
-    assert shared.targets == [family_plan("r5")]
+    assert connect(accounts=roles).read().targets == [family_plan("r5")]
 
 
 def test_other_accounts_draw_on_a_plan_and_wait_for_its_room(aws, connect):
@@ -116,12 +114,24 @@ def test_a_reserve_for_what_cant_be_seen(aws, connect):
     assert (full.plans[COMPUTE].remaining, full.queued[COMPUTE]) == pytest.approx((0, 0.3))
 
 
-def test_a_missing_rate_is_never_free(aws, connect, clock):
-    aws.account().plan(1).run(1, "p5.48xlarge")
+@pytest.mark.parametrize("region", [REGION, "eu-west-1"])
+def test_an_instance_without_a_rate_counts_at_its_list_price(aws, connect, monkeypatch, region):
+    listing = answers.LISTINGS["savingsplans:DescribeSavingsPlanRates"]
+    without = listing._replace(
+        rows=lambda asked: (r for r in listing.rows(asked) if "r5." not in r["usageType"])
+    )
+    monkeypatch.setitem(answers.LISTINGS, "savingsplans:DescribeSavingsPlanRates", without)
+    aws.account().plan(1).run(1, "m5.large").run(1, "r5.xlarge", region=region)
     usage = connect().read()
-    assert usage.plans == {COMPUTE: None}
-    assert "no rate for p5.48xlarge" in usage.doubt_about(COMPUTE, clock.now)
-    assert usage.instances == {Group("p5.48xlarge", ZONE, UNCOVERED): 1}
+    assert usage.plans == {COMPUTE: (1, 1 - 0.075 - 0.25)}
+    assert f"no rate for r5.xlarge in {region}" in usage.notes[-1]
+
+
+def test_an_instance_without_a_list_price_either_is_never_free(aws, connect):
+    aws.account().plan(100).run(1, "p5.48xlarge")
+    usage = connect().read()
+    assert usage.plans[COMPUTE].remaining < 90
+    assert usage.instances == {Group("p5.48xlarge", ZONE, BY_COMPUTE_PLAN): 1}
 
 
 def test_pages_are_followed_to_the_end(aws, connect):
