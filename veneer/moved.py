@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
 
 # A released module, and the modules that now hold what it held. All are under `veneer`, and the first
@@ -14,11 +15,13 @@ MOVED = {
     "cli.explain_report": ["cli.explain.report"],
     "cli.impact_inputs": ["cli.impact.change"],
     "cli.impact_report": ["cli.impact.report"],
+    "cli.judging": ["repository.judging", "cli.paths"],
     "cli.sarif": ["cli.check.sarif"],
     "cli.savings_chart": ["cli.savings.bars"],
     "cli.savings_report": ["cli.savings.report"],
     "cli.status_report": ["cli.status.report"],
     "cli.status_tables": ["cli.status.tables"],
+    "cli.verdicts": ["repository.verdicts"],
     "clients.lumina": ["sources.lumina.queries"],
     "config": ["config.section", "config.guardrails", "config.sources", "config.steering"],
     "doctor.result": ["diagnosis"],
@@ -86,7 +89,11 @@ def names_of(module: str) -> Callable[[str], object]:
     """A `__getattr__` for a released module, which finds the names that have left it."""
 
     def find(name: str) -> object:
-        for home in () if name.startswith("_") else MOVED[module.removeprefix("veneer.")]:
+        # `from package import submodule` asks here first. Importing the homes then could close a cycle.
+        stayed = name.startswith("_") or (
+            "__path__" in vars(sys.modules[module]) and find_spec(f"{module}.{name}")
+        )
+        for home in () if stayed else MOVED[module.removeprefix("veneer.")]:
             if name in (names := vars(import_module(f"veneer.{home}"))):
                 return names[name]
         raise AttributeError(f"module {module!r} has no attribute {name!r}")

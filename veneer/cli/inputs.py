@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from veneer import sources
+from veneer.cli.paths import read_paths
 from veneer.config import Config
 from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
@@ -23,7 +24,8 @@ from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding
 from veneer.policy.known import Known
 from veneer.preferences.cover import COVER_CPU
-from veneer.repository.manifests import nodepools_in, of_kind, parsed, read_manifests
+from veneer.repository.manifests import nodepools_in, of_kind, parsed
+from veneer.repository.reading import AS_IT_IS, Reading
 from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan
@@ -85,8 +87,9 @@ def gather(
     metrics: str | None,
     cluster: "Cluster | None",
     commitments: bool = True,
+    reading: Reading = AS_IT_IS,
 ) -> Inputs:
-    catalog, documents = load_catalog(config.catalog.extra_files), read_manifests(paths)
+    catalog, documents = load_catalog(config.catalog.extra_files), read_paths(paths, reading)
     raw_pools, raw_overlays, raw_claims = _stored(cluster) if cluster else ([], [], [])
     readable, unreadable = read_all(raw_pools, parse_nodepool)
     pools = {pool.name: pool for pool in readable}

@@ -17,10 +17,12 @@ from veneer.cli.inputs import (
     settings,
 )
 from veneer.cli.options import cluster_options, config_option, output_option
+from veneer.cli.paths import reading_options
 from veneer.cli.render import print_table
 from veneer.config import Config
 from veneer.errors import InputError
 from veneer.karpenter.stamps import COVER, REASON, TYPE
+from veneer.repository.reading import Reading
 from veneer.savings import planner
 from veneer.savings.commitments.usage import COMPUTE
 from veneer.savings.steering import pricing_pass
@@ -33,6 +35,7 @@ from veneer.times import format_duration
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@reading_options
 @metrics_option
 @cluster_flag
 @output_option("table", "yaml", "json")
@@ -40,6 +43,7 @@ from veneer.times import format_duration
 @cluster_options
 def plan(
     paths: tuple[str, ...],
+    reading: Reading,
     metrics: str | None,
     live: bool,
     output: str,
@@ -52,7 +56,7 @@ def plan(
     PATH holds NodePools, and NodeOverlays that count as already present.
     """
     cluster = connect(kubeconfig, context) if live else None
-    inputs = gather(settings(config_path, cluster), paths, metrics, cluster)
+    inputs = gather(settings(config_path, cluster), paths, metrics, cluster, reading=reading)
     require_commitments(inputs, metrics)
     observed = inputs.observed
     if not (live or observed.usage or observed.pools or observed.overlays):

@@ -12,10 +12,12 @@ from veneer.cli.explain.price_sources import price_list
 from veneer.cli.explain.workloads import pool_specs, workloads_in
 from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option, settings
 from veneer.cli.options import cluster_options, config_option, output_option
+from veneer.cli.paths import reading_options
 from veneer.errors import InputError
 from veneer.explain import explanation, notes
 from veneer.karpenter.quantities import CPU, MEMORY, typed_cpu, typed_memory
 from veneer.repository.manifests import no_nodepool
+from veneer.repository.reading import Reading
 from veneer.savings.commitments.usage import Kind
 from veneer.savings.steering.records import is_record
 from veneer.scheduling.launch import Model
@@ -46,6 +48,7 @@ T = TypeVar("T")
 @click.option(
     "--prices", metavar="FILE", help="CSV with instance_type,capacity_type,price and optionally zone."
 )
+@reading_options
 @metrics_option
 @cluster_flag
 @cluster_options
@@ -60,6 +63,7 @@ def explain(
     tolerations: tuple[str, ...],
     max_pods: int | None,
     prices: str | None,
+    reading: Reading,
     metrics: str | None,
     live: bool,
     kubeconfig: str | None,
@@ -80,7 +84,7 @@ def explain(
     tolerated = tuple(_flag("toleration", parse_toleration, text) for text in tolerations)
 
     cluster = connect(kubeconfig, context) if live else None
-    inputs = gather(settings(config_path, cluster), paths, metrics, cluster)
+    inputs = gather(settings(config_path, cluster), paths, metrics, cluster, reading=reading)
     if not inputs.observed.pools:
         raise no_nodepool(paths)
     remarks = list(_about_plan(inputs))
