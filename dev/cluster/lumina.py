@@ -1,15 +1,20 @@
-"""A stand-in for Lumina: an exporter of its metrics, showing whatever it is told to."""
+"""A stand-in for Lumina: an exporter of its metrics, showing what it is told to, or what an account holds."""
 
 import contextlib
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:  # the stand-in for AWS imports this module
+    from dev.aws.account import Account
 
 ACCOUNT = "111111111111"
 REGION = "us-west-2"
+_SAMPLING_SECONDS = 300
 
 
 class Scrape:
@@ -103,10 +108,55 @@ def _line(metric: str, labels: dict[str, str], value: float) -> str:
     return f"{metric}{{{','.join(f'{key}={json.dumps(text)}' for key, text in labels.items())}}} {value}\n"
 
 
+def sample(account: "Account", region: str) -> Scrape:
+    """As in Lumina, the oldest instances are covered first, and an RI covers only its own type."""
+    page, market = Scrape(region).sampled_at(time.time()), account.market
+    spare: Counter[tuple[str, str]] = Counter()  # by type and zone, which is empty for a regional RI
+    owned: Counter[str] = Counter()
+    for each in account.reserved[region]:
+        if each["State"] == "active":
+            spare[each["InstanceType"], each.get("AvailabilityZone", "")] += each["InstanceCount"]
+            owned[each["InstanceType"].partition(".")[0]] += each["InstanceCount"]
+    for name, zone in spare:
+        page.reserved(name, owned.pop(name.partition(".")[0], None), zone)
+    plans = [plan for plan in account.plans if plan["state"] == "active"]
+    plans.sort(key=lambda plan: plan["savingsPlanType"] == "Compute")
+    left = {plan["savingsPlanId"]: float(plan["commitment"]) for plan in plans}
+
+    def cost(name: str, zone: str) -> tuple[str, float]:
+        if places := [place for place in ((name, zone), (name, "")) if spare[place]]:
+            spare[places[0]] -= 1
+            return "reserved_instance", 0
+        for plan in plans:
+            family, price = plan.get("ec2InstanceFamily"), market.list_price(name)
+            if left[plan["savingsPlanId"]] and family in (None, name.partition(".")[0]):
+                share = market.plan_share[plan["savingsPlanType"]]
+                drawn = min(left[plan["savingsPlanId"]], price * share)
+                left[plan["savingsPlanId"]] -= drawn
+                kind = "ec2_instance_savings_plan" if family else "compute_savings_plan"
+                return kind, drawn + price - drawn / share
+        return "on_demand", market.list_price(name)
+
+    for instance in account.instances[region]:
+        name, zone = instance["InstanceType"], instance["Placement"]["AvailabilityZone"]
+        if "InstanceLifecycle" in instance:
+            page.instances(1, name, "spot", market.spot_history(name, zone)[0], zone)
+        else:
+            page.instances(1, name, *cost(name, zone), zone)
+    for plan in plans:
+        dollars, remaining = float(plan["commitment"]), left[plan["savingsPlanId"]]
+        if family := plan.get("ec2InstanceFamily"):
+            page.plan(family, dollars, remaining)
+        else:
+            page.compute(dollars, remaining)
+    return page
+
+
 class Lumina:
     def __init__(self) -> None:
         self.scrapes = 0
         self._once: list[Scrape] = []
+        self._stopped = threading.Event()
         self.show(Scrape())
         exporter = self
 
@@ -134,6 +184,16 @@ class Lumina:
             (page, None) if isinstance(page, str) else (page.figures(), page)
         )
 
+    def follow(self, account: "Account", region: str = REGION) -> None:
+        """Shows what the account holds now, and samples it again every five minutes."""
+
+        def keep_sampling() -> None:
+            while not self._stopped.wait(_SAMPLING_SECONDS):
+                self.show(sample(account, region))
+
+        self.show(sample(account, region))
+        threading.Thread(target=keep_sampling, daemon=True).start()
+
     def show_once(self, page: Scrape) -> None:
         """For the next scrape only, as when Lumina is caught refilling its gauges."""
         self._once.append(page)
@@ -150,5 +210,6 @@ class Lumina:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._stopped.set()
         self._server.shutdown()
         self._server.server_close()

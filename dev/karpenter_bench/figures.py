@@ -1,85 +1,126 @@
 """A run's figures, from its record."""
 
 import itertools
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dev.karpenter_bench.bill import Commitment, Running, charge
+from dev.karpenter_bench.bill import RATE, Charge, Commitment, Running, charge
 from dev.karpenter_bench.market import SPOT
 from veneer.karpenter.fields import Json
 
 
+class Span(NamedTuple):
+    """Minutes during which the bill stayed the same."""
+
+    start: float
+    end: float
+    charge: Charge
+
+
+def spans(events: Sequence[Json]) -> list[Span]:
+    return list(_spans(events))
+
+
+def _spans(events: Sequence[Json]) -> Iterator[Span]:
+    running: dict[str, Running] = {}
+    commitments: dict[int, Commitment] = {}
+    changes = [e for e in events if e["event"] in ("launch", "terminate", "commitment", "commitment-ended")]
+    for event, following in itertools.pairwise([*changes, events[-1]]):
+        match event["event"]:
+            case "launch":
+                spot = event["capacity"] == SPOT
+                running[event["id"]] = Running(event["type"], spot, event["price"], event["zone"])
+            case "terminate":
+                del running[event["id"]]
+            case "commitment":
+                commitments[event["number"]] = Commitment(**event["terms"])
+            case "commitment-ended":
+                del commitments[event["number"]]
+        yield Span(event["minute"], following["minute"], charge(running.values(), commitments.values()))
+
+
+def mean(timeline: Sequence[Span], start: float, end: float) -> Charge:
+    weights = [max(0, min(span.end, end) - max(span.start, start)) / (end - start) for span in timeline]
+    columns = zip(*(span.charge for span in timeline), strict=True)
+    return Charge(*(math.fsum(map(math.prod, zip(weights, each, strict=True))) for each in columns))
+
+
 class Figures(NamedTuple):
     minutes: float
-    bill: float  # $/h
-    used: float  # a share of the commitment, while it lasts
-    beyond: float  # $/h at list
-    peak_beyond: float  # over the whole run
+    bill: float  # $/h, from `measured_from` on, like the next two
+    used: float  # a share of the commitments, while they last
+    beyond: float  # on-demand that they had no room for, at their rate, as a share of them
+    peak_beyond: float  # $/h at list, over the whole run, like all that follow
+    whole_bill: float  # $/h
     replaced: float  # nodes disrupted for any reason but emptiness
-    replaced_late: float
     last_replaced: float  # a minute
-    last_overlay: float  # the minute of the last write to one
     evictions: float
+    moves: float  # nodes that Veneer marked, and Karpenter then replaced as drifted
+    moved: float  # pods evicted from those
+    on_cover: float  # pods on cover nodes, at the end
+    harmed: float  # protected pods evicted without an interruption, and unmarked nodes that drifted
     pending: float  # pods, at the end
     past_limit: float  # the most vCPUs by which a launch took a pool past its limit
+    counted: float  # dollars: veneer_saved_dollars_total, when it was last read
 
 
-def figures(
-    events: Sequence[Json], commitment: Commitment, measured_from: float, still_from: float
-) -> Figures:
+def figures(events: Sequence[Json], measured_from: float) -> Figures:
     """Of a run that hasn't reached `measured_from`, the means are for its last minute."""
-    end = next((e["minute"] for e in events if e["event"] == "end"), events[-1]["minute"])
-    events = [event for event in events if event["minute"] <= end]
-    start = measured_from if end > measured_from else end - 1
-    running: dict[str, Running] = {}
-    bill = used = owed = beyond = peak = 0.0
-    for event, following in itertools.pairwise(events):
-        if event["event"] == "launch":
-            running[event["id"]] = Running(event["type"], event["capacity"] == SPOT, event["price"])
-        elif event["event"] == "terminate":
-            del running[event["id"]]
-        elif event["event"] == "commitment-ended":
-            commitment = commitment._replace(dollars=0)
-        now = charge(running.values(), commitment)
-        share = max(0, following["minute"] - max(event["minute"], start)) / (end - start)
-        bill += share * now.total
-        used += share * now.used
-        owed += share * commitment.dollars
-        beyond += share * now.beyond
-        peak = max(peak, now.beyond)
-    replaced = [e["minute"] for e in events if e["event"] == "disrupted" and e["reason"] != "Empty"]
+    end = max(events[-1]["minute"], 0.01)
+    timeline = spans(events)
+    measured = mean(timeline, measured_from if end > measured_from else end - 1, end)
+
+    def of(kind: str) -> list[Json]:
+        return [event for event in events if event["event"] == kind and event["minute"] >= 0]
+
+    replaced = [event["minute"] for event in of("disrupted") if event["reason"] != "Empty"]
+    drifted = {event["id"] for event in of("disrupted") if event["reason"] == "Drifted"}
+    moves = drifted & {event["id"] for event in of("marked")}
+    interrupted = {event["id"] for event in of("warned")}
+    unprotected = [event for event in of("evicted") if event["protected"] and event["id"] not in interrupted]
     return Figures(
         minutes=end,
-        bill=bill,
-        used=used / owed if owed else 0,
-        beyond=beyond,
-        peak_beyond=peak,
+        bill=measured.total,
+        used=measured.used / measured.committed if measured.committed else 0,
+        beyond=measured.beyond * RATE / measured.committed if measured.committed else 0,
+        peak_beyond=max(span.charge.beyond for span in timeline if span.end >= 0),
+        whole_bill=mean(timeline, 0, end).total,
         replaced=len(replaced),
-        replaced_late=sum(minute >= still_from for minute in replaced),
         last_replaced=max(replaced, default=0),
-        last_overlay=max([0, *(event["minute"] for event in events if event["event"] == "overlay")]),
-        evictions=sum(event["event"] == "evicted" for event in events),
-        pending=next((e["pods"] for e in reversed(events) if e["event"] == "pending"), 0),
+        evictions=len(of("evicted")),
+        moves=len(moves),
+        moved=sum(event["id"] in moves for event in of("evicted")),
+        on_cover=_on_cover(events),
+        harmed=len(unprotected) + len(drifted - moves),
+        pending=sum({e["cluster"]: e["pods"] for e in events if e["event"] == "pending"}.values()),
         past_limit=_past_limit(events),
+        counted=next((event["saved"] for event in reversed(of("alive")) if event["saved"]), 0),
     )
+
+
+def _on_cover(events: Sequence[Json]) -> int:
+    cover_nodes = {event["id"] for event in events if event["event"] == "launch" and "--" in event["pool"]}
+    last = {(e["cluster"], e["name"]): e for e in events if e["event"] in ("placed", "left")}
+    return sum(event["event"] == "placed" and event["id"] in cover_nodes for event in last.values())
 
 
 def _past_limit(events: Sequence[Json]) -> int:
     """As in Karpenter, a node that is being replaced doesn't count, and nor does one that then goes."""
     leaving = {event["id"]: event["minute"] for event in events if event["event"] == "disrupted"}
-    limits: dict[str, int] = {}
+    limits: dict[tuple[str, str], int] = {}
     launched: list[Json] = []
     worst = 0
     for event in events:
         if event["event"] == "pool" and event["limit"] is not None:
-            limits[event["name"]] = int(event["limit"])
+            limits[event["cluster"], event["name"]] = int(event["limit"])
         elif event["event"] == "launch":
             launched.append(event)
-            held: Counter[str] = Counter()
+            held: Counter[tuple[str, str]] = Counter()
             for each in launched:
-                if leaving.get(each["id"], float("inf")) > event["minute"] + 1:
-                    held[each["pool"]] += each["vcpus"]
-            if event["pool"] in limits:
-                worst = max(worst, held[event["pool"]] - limits[event["pool"]])
+                if leaving.get(each["id"], math.inf) > event["minute"] + 1:
+                    held[each["cluster"], each["pool"]] += each["vcpus"]
+            if (pool := (event["cluster"], event["pool"])) in limits:
+                worst = max(worst, held[pool] - limits[pool])
     return worst

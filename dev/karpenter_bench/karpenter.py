@@ -20,19 +20,23 @@ _NODE_CLASSES = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses"
 
 
 class Karpenter(Process):
-    def __init__(self, plane: ControlPlane, aws: Mapping[str, str], folder: Path) -> None:
+    def __init__(
+        self, plane: ControlPlane, aws: Mapping[str, str], folder: Path, cluster: str, gates: str
+    ) -> None:
         binary = confined_program("KARPENTER")
         self._plane, self._metrics_port, self._probe_port = plane, free_port(), free_port()
+        self._reads_overlays = "NodeOverlay=true" in gates
         crd = Path(os.environ["VENEER_REFERENCE_DIR"], "karpenter-crds/karpenter.k8s.aws_ec2nodeclasses.yaml")
         definition = yaml.load(crd.read_text(), yaml.CSafeLoader)
         plane.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
         wait_until(lambda: plane.request("POST", _NODE_CLASSES, NODE_CLASS).ok, "the EC2NodeClass", 120)
         settings = {
             "KUBECONFIG": str(plane.kubeconfig),
-            "CLUSTER_NAME": "bench",
+            "CLUSTER_NAME": cluster,
+            "INTERRUPTION_QUEUE": cluster,
             "CLUSTER_ENDPOINT": plane.url,
             "SYSTEM_NAMESPACE": "kube-system",
-            "FEATURE_GATES": "NodeOverlay=true",
+            "FEATURE_GATES": gates,
             "DISABLE_LEADER_ELECTION": "true",
             "DISABLE_DRY_RUN": "true",
             "DISABLE_CLUSTER_STATE_OBSERVABILITY": "true",  # metrics for each pod and node, which cost CPU
@@ -69,7 +73,8 @@ class Karpenter(Process):
             work = self.samples("workqueue_depth", "controller_runtime_active_workers")
             return ready and not any(s.value for s in work if s.labels["controller"] == OVERLAY_CONTROLLER)
 
-        self.wait_for_verdicts()
+        if self._reads_overlays:
+            self.wait_for_verdicts()
         wait_until(settled, "Karpenter to price the pools", 180, every=1)
 
     def samples(self, *prefixes: str) -> list[Sample]:

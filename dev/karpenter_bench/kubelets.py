@@ -6,6 +6,7 @@ import time
 
 import requests
 
+from dev.aws.fleets import Fate, Fleets, Instance
 from dev.cluster.control_plane import NODECLAIMS, ControlPlane
 from dev.karpenter_bench.watching import PODS, Handler
 from veneer.karpenter.fields import Json
@@ -15,13 +16,23 @@ BOOT_SECONDS = 15
 
 
 class Kubelets:
-    def __init__(self, plane: ControlPlane) -> None:
+    def __init__(self, plane: ControlPlane, fleets: Fleets) -> None:
+        self.absent: set[str] = set()  # the pools whose nodes never join
+        fleets.listeners.append(self._instance)
         self._plane = plane
         self._booting: dict[str, threading.Timer] = {}
         self.handlers: list[tuple[str, Handler]] = [(NODECLAIMS, self._claim), (PODS, self._pod)]
 
+    def _instance(self, fate: Fate, instance: Instance) -> None:
+        if fate == "reclaimed":
+            silent = {"status": {"conditions": [_true("Ready") | {"status": "Unknown"}]}}
+            with contextlib.suppress(requests.ConnectionError):  # the run has ended
+                self._plane.request("PATCH", f"{NODES}/{instance.id}/status", silent)
+
     def _claim(self, claim: Json, gone: bool) -> None:
         name = claim["metadata"]["name"]
+        if claim["metadata"]["labels"]["karpenter.sh/nodepool"] in self.absent:
+            return
         if gone or "deletionTimestamp" in claim["metadata"]:
             if name in self._booting:
                 self._booting[name].cancel()

@@ -1,13 +1,17 @@
-"""What the stand-in for EC2 sells, and at what price."""
+"""What EC2 sells on the bench, at the list prices that Karpenter knows."""
 
 import zlib
 from typing import NamedTuple
 
+from dev.aws.fleets import ON_DEMAND, SPOT
+from dev.aws.market import LINUX, Market
+from dev.karpenter_bench.bill import RATE
 from veneer.files.catalog import load_catalog
+
+__all__ = ["ON_DEMAND", "REGION", "SPOT", "ZONES", "BenchMarket", "Product"]
 
 REGION = "us-east-1"  # the one whose list prices Karpenter has built in
 ZONES = tuple(f"{REGION}{letter}" for letter in "abc")
-ON_DEMAND, SPOT = "on-demand", "spot"
 
 # List prices of the `large` size, in $/h. In these families the price is proportional to the vCPUs.
 _LARGE = {
@@ -30,11 +34,6 @@ _ANY_OTHER_LARGE = 0.1
 class Product(NamedTuple):
     name: str
     vcpus: int
-    memory_mib: int
-    arch: str
-    hypervisor: str
-    enis: int
-    ipv4_per_eni: int
 
     @property
     def family(self) -> str:
@@ -45,24 +44,28 @@ class Product(NamedTuple):
         return round(_LARGE.get(self.family, _ANY_OTHER_LARGE) * self.vcpus / 2, 6)
 
     def price(self, capacity_type: str, zone: str) -> float:
-        """Spot is 33-42% of list, by type and zone, and the same in every run."""
+        """Spot is 28-51% of list, by type and zone, and the same in every run."""
         if capacity_type == ON_DEMAND:
             return self.list_price
-        return round(self.list_price * (33 + zlib.crc32(f"{self.name} {zone}".encode()) % 10) / 100, 6)
+        return round(self.list_price * (28 + zlib.crc32(f"{self.name} {zone}".encode()) % 24) / 100, 6)
 
 
-def products(every_type: bool = False) -> dict[str, Product]:
-    """A dozen families up to 32 vCPUs, which Karpenter prices quickly. Others' prices are made up."""
-    found = (
-        Product(
-            t.name,
-            t.vcpus,
-            t.memory_mib,
-            t.labels["arch"],
-            t.labels.get("instance-hypervisor", ""),
-            t.enis,
-            t.ipv4_per_eni,
-        )
-        for t in load_catalog().types
-    )
-    return {p.name: p for p in found if every_type or (p.family in _LARGE and p.vcpus <= 32)}
+class BenchMarket(Market):
+    """A dozen families, up to `largest` vCPUs. Under `every_type`, the other families' prices are made up."""
+
+    def __init__(self, largest: int = 32, every_type: bool = False) -> None:
+        self.plan_share = {"Compute": RATE, "EC2Instance": RATE}
+        self.products = {
+            each.name: Product(each.name, each.vcpus)
+            for each in load_catalog().types
+            if every_type or (each.family in _LARGE and each.vcpus <= largest)
+        }
+
+    def names(self) -> list[str]:
+        return list(self.products)
+
+    def list_price(self, name: str, operation: str = LINUX, dedicated: bool = False) -> float:
+        return self.products[name].list_price
+
+    def spot_history(self, name: str, zone: str) -> list[float]:
+        return [self.products[name].price(SPOT, REGION + zone[-1])]

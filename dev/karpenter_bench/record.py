@@ -1,6 +1,7 @@
 """Everything that happened in a run, one JSON object a line. All figures are computed from this."""
 
 import json
+import math
 import threading
 import time
 from pathlib import Path
@@ -15,20 +16,29 @@ class Record:
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / FILE
         self._path.write_text("")
+        self._events: list[Json] = []
         self._lock = threading.Lock()
 
     def add(self, event: str, **details: object) -> None:
         with self._lock, self._path.open("a") as file:
-            print(json.dumps({"time": round(time.time(), 2), "event": event, **details}), file=file)
+            self._events.append({"time": round(time.time(), 2), "event": event, **details})
+            print(json.dumps(self._events[-1]), file=file)
+
+    def events(self, kind: str) -> list[Json]:
+        """Those so far, such as every "launch", "marked", "disrupted" or "evicted"."""
+        return [each for each in self._events if each["event"] == kind]
 
 
 def read(folder: Path) -> list[Json]:
-    """Each event gains its `minute`, counted from when the pods were made. Empty before that."""
+    """Each event gains its `minute`, counted from the run's start. Empty before that."""
     *lines, _unfinished = (folder / FILE).read_text().split("\n")
     events = [json.loads(line) for line in lines]
-    start = next((event["time"] for event in events if event["event"] == "start"), None)
-    return [event | {"minute": (event["time"] - start) / 60} for event in events] if start else []
+    times = {event["event"]: event["time"] for event in events}
+    if "start" not in times:
+        return []
+    kept = [event for event in events if event["time"] <= times.get("end", math.inf)]
+    return [event | {"minute": (event["time"] - times["start"]) / 60} for event in kept]
 
 
-def started(folder: Path) -> bool:
-    return (folder / FILE).exists() and '"event": "start"' in (folder / FILE).read_text()
+def has(folder: Path, event: str) -> bool:
+    return (folder / FILE).exists() and f'"event": "{event}"' in (folder / FILE).read_text()

@@ -1,102 +1,130 @@
-"""The table of figures, and one run's story, from the records in a folder."""
+"""Tables of figures, from the records in a folder."""
 
+import json
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from dev.karpenter_bench import record
 from dev.karpenter_bench.figures import Figures, figures
-from dev.karpenter_bench.scenarios import COMMITMENTS, SCENARIOS
-from veneer.karpenter.fields import Json
+from dev.karpenter_bench.scenarios import SCENARIOS
+from dev.karpenter_bench.worlds import summary
 
-_COLUMNS = (
-    "Scenario",
-    "Commitment",
-    "Runs",
-    "Bill, $/h",
-    "Used",
-    "Beyond it, $/h (peak)",
-    "Replaced",
-    "Late",
-    "Last, minute",
-    "Last overlay write",
-    "Evictions",
-    "Pending",
-    "vCPUs past a limit",
-)
+_HOURS_A_MONTH = 730
+_TOLERATED = 1.03  # of the bill with no Veneer
 
 
-def table(folder: Path) -> Iterator[str]:
-    """Medians of each scenario's finished runs, and a row of its own for each unfinished one."""
-    yield f"| {' | '.join(_COLUMNS)} |"
-    yield "|---" * len(_COLUMNS) + "|"
-    for name, scenario in SCENARIOS.items():
-        records = [record.read(path.parent) for path in sorted(folder.glob(f"{name}-[0-9]/{record.FILE}"))]
-        for kind in scenario.commitments:
-            finished = []
-            for events in filter(None, records):
-                found = figures(events, COMMITMENTS[kind], scenario.measured_from, scenario.still_from)
-                if any(event["event"] == "end" for event in events):
-                    finished.append(found)
+def runs_of(folder: Path, name: str) -> list[Path]:
+    return sorted(path.parent for path in folder.glob(f"{name}-[0-9]/{record.FILE}"))
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.finished: dict[str, list[Figures]] = {}  # by scenario
+        self.unfinished: dict[str, Figures] = {}  # by run
+        for name, scenario in SCENARIOS.items():
+            for run in runs_of(folder, name):
+                if not (events := record.read(run)):
+                    continue
+                found = figures(events, scenario.measured_from)
+                if found.minutes >= scenario.minutes:
+                    self.finished.setdefault(name, []).append(found)
                 else:
-                    yield _row(name, kind, f"at minute {found.minutes:.0f}", [found])
-            if finished:
-                yield _row(name, kind, str(len(finished)), finished)
+                    self.unfinished[run.name] = found
+
+    def median(self, name: str) -> Figures | None:
+        found = self.finished.get(name)
+        return Figures(*map(statistics.median, zip(*found, strict=True))) if found else None
+
+    def scenarios(self) -> Iterator[str]:
+        """Medians of each scenario's finished runs, and a row of its own for each unfinished one."""
+        rows = [_row(name, str(len(found)), found) for name, found in self.finished.items()]
+        rows += [_row(name, f"at minute {f.minutes:.0f}", [f]) for name, f in self.unfinished.items()]
+        return _table(
+            "Scenario | Runs | Bill, $/h | Used | Beyond | Peak beyond, $/h | Replaced | Last, minute "
+            "| Evictions | Moves | Pods moved | Pods on cover nodes | Harmed | Pending | vCPUs past a limit",
+            rows,
+        )
+
+    def worlds(self) -> Iterator[str]:
+        """Bills are for the whole run, so they include what it costs to move."""
+        rows = []
+        for world in (name.removesuffix(".none") for name in self.finished if name.startswith("world.")):
+            if none := self.median(f"{world}.none"):
+                steered = [self.median(f"{world}.{steering}") for steering in ("cover", "move")]
+                rows.append(
+                    [
+                        world.removeprefix("world."),
+                        summary(SCENARIOS[f"{world}.none"]),
+                        f"{none.whole_bill:.2f}",
+                        *(_change(each, none) if each else "" for each in steered),
+                        *(f"{each.used:.0%}" if each else "" for each in (none, *steered)),
+                        *(f"{each.evictions:g}" if each else "" for each in (none, *steered)),
+                    ]
+                )
+        return _table(
+            "World | It has | Bill with no Veneer, $/h | With cover | With move | Used: none | cover | move "
+            "| Evictions: none | cover | move",
+            rows,
+        )
+
+    def savings(self) -> Iterator[str]:
+        """What Veneer said that it would save, and that it had saved, beside the difference of the bills."""
+        rows = []
+        for name in self.finished:
+            steered, none = self.median(name), self.median(f"{name.rpartition('.')[0]}.none")
+            if steered and none and not name.endswith(".none"):
+                estimates = [
+                    each for run in runs_of(self._folder, name) if (each := _estimate(run)) is not None
+                ]
+                rows.append(
+                    [
+                        name,
+                        f"{statistics.median(estimates):.2f}" if estimates else "",
+                        f"{none.bill - steered.bill:.2f}",
+                        f"{steered.counted:.3f}",
+                        f"{(none.whole_bill - steered.whole_bill) * steered.minutes / 60:.3f}",
+                    ]
+                )
+        return _table("Scenario | Estimated, $/h | Saved, $/h | Counted, $ | Saved in the whole run, $", rows)
 
 
-def _row(name: str, kind: str, runs: str, found: Sequence[Figures]) -> str:
+def _estimate(run: Path) -> float | None:
+    """Each of several clusters estimates as if it were alone, so theirs can't be added."""
+    files = list(run.glob("*/savings.json"))
+    if len(files) != 1 or not (text := files[0].read_text()).startswith("{"):
+        return None
+    return float(json.loads(text).get("recoverableDollarsPerMonth") or 0) / _HOURS_A_MONTH
+
+
+def _change(steered: Figures, none: Figures) -> str:
+    ratio = steered.whole_bill / none.whole_bill
+    return f"**{ratio - 1:+.1%}**" if ratio > _TOLERATED else f"{ratio - 1:+.1%}"
+
+
+def _row(name: str, runs: str, found: Sequence[Figures]) -> list[str]:
     middle = Figures(*map(statistics.median, zip(*found, strict=True)))
     evictions = sorted(each.evictions for each in found)
-    cells = (
+    return [
         name,
-        kind,
         runs,
         f"{middle.bill:.2f}",
         f"{middle.used:.1%}",
-        f"{middle.beyond:.2f} ({middle.peak_beyond:.2f})",
+        f"{middle.beyond:.1%}",
+        f"{middle.peak_beyond:.2f}",
         f"{middle.replaced:g}",
-        f"{middle.replaced_late:g}",
         f"{middle.last_replaced:.1f}",
-        f"{middle.last_overlay:.1f}",
         f"{middle.evictions:g}" + (f" ({evictions[0]}-{evictions[-1]})" if len(found) > 1 else ""),
+        f"{middle.moves:g}",
+        f"{middle.moved:g}",
+        f"{middle.on_cover:g}",
+        f"{max(each.harmed for each in found):g}",
         f"{max(each.pending for each in found):g}",
         f"{max(each.past_limit for each in found):g}",
-    )
-    return f"| {' | '.join(cells)} |"
+    ]
 
 
-def story(run: Path) -> Iterator[str]:
-    """Launches, disruptions and Veneer's writes, with the on-demand vCPUs of each pool and family."""
-    running: dict[str, Json] = {}
-    for event in record.read(run):
-        match event["event"]:
-            case "launch":
-                running[event["id"]] = event
-                text = f"{_instance(event)}  [{_on_demand(running)}]"
-            case "terminate":
-                text = f"{_instance(running.pop(event['id']))}  [{_on_demand(running)}]"
-            case "disrupted" if event["id"] in running:
-                text = f"{_instance(running[event['id']])}: {event['reason']}"
-            case "overlay":
-                text = f"{event['name']} {'gone' if event['gone'] else event['spec'].get('priceAdjustment')}"
-            case "pool":
-                state = "gone" if event["gone"] else f"limit {event['limit']}, {event['policy']}"
-                text = f"{event['name']} {state}"
-            case "step":
-                text = str(event["step"])
-            case _:
-                continue
-        yield f"{event['minute']:5.1f} {event['event']:9} {text}"
-
-
-def _instance(launch: Json) -> str:
-    return " ".join([launch["id"][-3:], *(launch[key] for key in ("pool", "type", "capacity", "zone"))])
-
-
-def _on_demand(running: dict[str, Json]) -> str:
-    held: dict[str, int] = {}
-    for each in running.values():
-        if each["capacity"] == "on-demand":
-            key = f"{each['pool']}/{each['type'].partition('.')[0]}"
-            held[key] = held.get(key, 0) + each["vcpus"]
-    return " ".join(f"{key}={vcpus}" for key, vcpus in sorted(held.items()))
+def _table(heading: str, rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    if lines := [f"| {' | '.join(row)} |" for row in rows]:
+        yield from (f"| {heading} |", "|---" * (heading.count("|") + 1) + "|", *lines, "")

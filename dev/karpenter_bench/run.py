@@ -1,4 +1,4 @@
-"""Plays one scenario in real time: `python -m dev.karpenter_bench.run SCENARIO FOLDER`, in isolation."""
+"""Plays one scenario in real time, in isolation. Its arguments are SCENARIO, FOLDER and MINUTES."""
 
 import contextlib
 import json
@@ -6,100 +6,171 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from dev.cluster.control_plane import NODEOVERLAYS, NODEPOOLS
+import requests
+
+from dev.aws.fleets import Shortage
+from dev.cluster.control_plane import NODECLAIMS, NODEOVERLAYS, NODEPOOLS
 from dev.cluster.processes import wait_until
 from dev.cluster.reconciler import LocalReconciler
+from dev.karpenter_bench.cloud import Cloud
 from dev.karpenter_bench.cluster import BenchCluster
-from dev.karpenter_bench.manifests import node_pool
-from dev.karpenter_bench.scenarios import COMMITMENTS, SCENARIOS, STEERING, Scenario, Step
+from dev.karpenter_bench.market import BenchMarket
+from dev.karpenter_bench.record import Record
+from dev.karpenter_bench.scenarios import SCENARIOS
+from dev.karpenter_bench.script import STEERING, Interrupt, Outside, Scenario, Step
+from veneer.karpenter.fields import Json
 
-POOL = "main"
-_DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
-# Many clusters share a few cores, so their programs shouldn't spin or tick more than they must.
-_FRUGAL = {"GOMAXPROCS": "1", "ETCD_HEARTBEAT_INTERVAL": "1000", "ETCD_ELECTION_TIMEOUT": "5000"}
+# Many clusters share a few cores, so their programs trade some memory for fewer garbage collections.
+_FRUGAL = {"GOMAXPROCS": "1", "GOGC": "150"}
+_SETTLING_SECONDS = 45  # past consolidateAfter, so that a running cluster has had Karpenter's first look
 
 
 class Run:
-    def __init__(self, cluster: BenchCluster, scenario: Scenario) -> None:
-        self._cluster, self._scenario = cluster, scenario
-        self._veneer: LocalReconciler | None = None
+    def __init__(self, scenario: Scenario, cloud: Cloud, clusters: Sequence[BenchCluster]) -> None:
+        self._scenario, self._cloud, self._clusters = scenario, cloud, clusters
+        self._settings = STEERING[scenario.steering]
+        self._veneers: dict[str, LocalReconciler] = {}  # by cluster
         self._load, self._version = 1.0, 1
 
     def play(self) -> None:
-        self._prepare()
-        self._cluster.record.add("start")
+        for cluster, site in zip(self._clusters, self._scenario.sites, strict=True):
+            for pool in site.pools:
+                cluster.add_pool(pool.manifest(covered="cover" in self._settings))
+        if self._scenario.running:
+            self._begin_with_pods()
+        else:
+            self._begin_with_veneer()
+        self._cloud.record.add("start")
         start = time.monotonic()
-        for app in self._scenario.apps:
-            self._cluster.plane.request("POST", _DEPLOYMENTS, app.deployment()).raise_for_status()
         for minute, step in sorted(self._scenario.steps.items()):
             self._wait(start + 60 * minute)
             self._take(step)
         self._wait(start + 60 * self._scenario.minutes)
-        self._cluster.record.add("end")
+        self._cloud.record.add("end")
 
-    def _prepare(self) -> None:
-        """Veneer has had its say before the first pod is made, so every run begins with a burst."""
-        plane, steering = self._cluster.plane, self._scenario.steering
-        annotations = {"veneer.io/cover-cpu": "400"} if steering.startswith("cover") else {}
-        pool = node_pool(POOL, self._scenario.requirements, annotations)
-        plane.request("POST", NODEPOOLS, pool).raise_for_status()
-        if steering != "none":
-            settings = STEERING[steering]
-            if "commitments" not in settings:
-                settings = settings | {"prometheusUrl": self._cluster.start_lumina().url}
-            self._veneer = self._cluster.start_veneer(settings)
-            wait_until(lambda: plane.items(NODEOVERLAYS), "Veneer's first overlay", 180, every=1)
+    def _begin_with_pods(self) -> None:
+        self._wait_for_prices()
+        self._deploy()
+        for cluster in self._clusters:
+            cluster.wait_for_pods(timeout=600)
+        settled = time.monotonic() + _SETTLING_SECONDS
+        self._start_source()
+        if self._scenario.steering != "none":
+            for cluster in self._clusters:
+                told = cluster.veneer(self._settings, "savings", "--cluster", "--output=json")
+                (cluster.folder / "savings.json").write_text(told.stdout or told.stderr)
+                _save_objects(cluster, "objects-before.json")
+        time.sleep(max(0, settled - time.monotonic()))
+        self._start_veneers()
+
+    def _begin_with_veneer(self) -> None:
+        """Veneer has had its say before the first pod is made, so the run begins with a burst."""
+
+        def steered(cluster: BenchCluster) -> bool:
+            if self._scenario.uses_overlays:
+                return bool(cluster.plane.items(NODEOVERLAYS))
+            return any("--" in pool["metadata"]["name"] for pool in cluster.plane.items(NODEPOOLS))
+
+        self._start_source()
+        self._start_veneers()
+        if self._veneers:
+            wait_until(lambda: all(map(steered, self._clusters)), "Veneer's first write", 300, every=1)
             time.sleep(2)  # for the rest of that pass
-        self._cluster.karpenter.wait_for_prices()
+        self._wait_for_prices()
+        self._deploy()
+
+    def _wait_for_prices(self) -> None:
+        for cluster in self._clusters:
+            cluster.karpenter.wait_for_prices()
+
+    def _start_source(self) -> None:
+        if self._scenario.steering != "none" and "commitments" not in self._settings:
+            self._settings = self._settings | {"prometheusUrl": self._clusters[0].start_lumina().url}
+
+    def _start_veneers(self) -> None:
+        if self._scenario.ends:
+            self._cloud.end_commitment(seconds=60 * self._scenario.ends)
+        if self._scenario.steering != "none":
+            self._veneers = {cluster.name: cluster.reconciler(self._settings) for cluster in self._clusters}
 
     def _take(self, step: Step) -> None:
-        self._cluster.record.add("step", step=step)
-        if step == "commitment ends":
-            self._cluster.account.end_commitment()
-        elif step == "kill Veneer":
-            assert self._veneer
-            self._veneer.signal(signal.SIGKILL)
-            self._veneer = None
-        elif step == "rollout":
-            self._version += 1
-            self._deploy()
-        else:
-            self._load = step
-            self._deploy()
+        self._cloud.record.add("step", step=str(step))
+        match step:
+            case Interrupt():
+                self._cloud.interrupt(step.share)
+            case Outside():
+                self._cloud.run_outside(step.machines, step.instance_type)
+            case Shortage():
+                self._cloud.fleets.shortages.append(step)
+            case "kill Veneer":
+                while self._veneers:
+                    self._veneers.popitem()[1].signal(signal.SIGKILL)
+            case "rollout":
+                self._version += 1
+                self._deploy()
+            case _:
+                self._load = step
+                self._deploy()
 
     def _deploy(self) -> None:
-        for app in self._scenario.apps:
-            deployment = app.deployment(self._load, self._version)
-            self._cluster.plane.request("PATCH", f"{_DEPLOYMENTS}/{app.name}", deployment).raise_for_status()
+        for cluster, site in zip(self._clusters, self._scenario.sites, strict=True):
+            for app in site.apps:
+                cluster.deploy(app, self._load, self._version)
 
     def _wait(self, until: float) -> None:
         while (left := until - time.monotonic()) > 0:
-            time.sleep(min(left, 30))
-            self._cluster.check(*filter(None, [self._veneer]))
-            self._save_objects()
-            self._cluster.record.add("alive")
+            time.sleep(min(left, 60))
+            for cluster in self._clusters:
+                cluster.check(*self._veneers.values())
+                _save_objects(cluster)
+            # The delay shows whether the machine kept up: see docs/cost.md.
+            asked = time.monotonic()
+            self._clusters[0].plane.request("GET", "/livez/ping")
+            self._cloud.record.add("alive", delay=round(time.monotonic() - asked, 3), saved=self._saved())
 
-    def _save_objects(self) -> None:
-        """For looking into a run, whose API server can't be reached from outside."""
-        paths = {
-            "nodePools": NODEPOOLS,
-            "nodeOverlays": NODEOVERLAYS,
-            "events": "/api/v1/events?fieldSelector=involvedObject.kind=NodePool",
-        }
-        objects = {name: self._cluster.plane.items(path) for name, path in paths.items()}
-        (self._cluster.folder / "objects.json").write_text(json.dumps(objects))
+    def _saved(self) -> float | None:
+        with contextlib.suppress(requests.RequestException):  # a reconciler that is still starting
+            return sum(veneer.metric("veneer_saved_dollars_total") for veneer in self._veneers.values())
+        return None
 
 
-def main(name: str, folder: str) -> None:
+def _save_objects(cluster: BenchCluster, file: str = "objects.json") -> None:
+    """For looking into a run, whose API server can't be reached from outside."""
+    paths = {
+        "nodePools": NODEPOOLS,
+        "nodeClaims": NODECLAIMS,
+        **({"nodeOverlays": NODEOVERLAYS} if cluster.overlay_crd else {}),
+    }
+    objects: Json = {name: cluster.plane.items(f"{path}?resourceVersion=0") for name, path in paths.items()}
+    (cluster.folder / file).write_text(json.dumps(objects))
+
+
+def main(name: str, folder: Path, minutes: float) -> None:
     os.environ.update(_FRUGAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     scenario = SCENARIOS[name]
-    commitment = COMMITMENTS[scenario.commitments[0]]
-    with contextlib.suppress(KeyboardInterrupt), BenchCluster(Path(folder), commitment) as cluster:
-        Run(cluster, scenario).play()
+    steps = {minute: step for minute, step in scenario.steps.items() if minute < minutes}
+    scenario = scenario._replace(minutes=minutes, steps=steps)
+    largest = max(max(pool.vcpus) for site in scenario.sites for pool in site.pools)
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as running:
+        cloud = running.enter_context(Cloud(Record(folder), BenchMarket(largest)))
+        for commitment in scenario.commitments:
+            cloud.buy(commitment)
+        clusters = [
+            BenchCluster(
+                folder / site.name,
+                overlay_gate=scenario.uses_overlays,
+                overlay_crd=scenario.uses_overlays or scenario.overlay_crd,
+                name=site.name,
+                account=cloud,
+            )
+            for site in scenario.sites
+        ]
+        Run(scenario, cloud, [running.enter_context(cluster) for cluster in clusters]).play()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]))

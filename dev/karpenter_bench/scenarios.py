@@ -1,83 +1,75 @@
-"""What is run. A run's name is its scenario's, such as `busy.fill`, and a number."""
+"""What is run. A run's name is its scenario's, such as `busy.move`, and a number."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
 
 from dev.karpenter_bench.bill import Commitment, reserved
 from dev.karpenter_bench.manifests import CAPACITY_TYPE, FAMILY, ZONE, App, one_of
-from dev.karpenter_bench.market import ON_DEMAND, REGION, SPOT, ZONES
-from veneer.karpenter.fields import Json
+from dev.karpenter_bench.market import ON_DEMAND, SPOT, ZONES
+from dev.karpenter_bench.script import STEERING, Outside, Pool, Scenario, Site
+from dev.karpenter_bench.worlds import WORLD_COUNT, world
 
-Step = float | Literal["rollout", "commitment ends", "kill Veneer"]  # a number multiplies the load
+__all__ = ["SCENARIOS", "STEERING"]
 
-STEERING: dict[str, Json] = {
-    "cautious": {},
-    "fill": {"overlays": {"preset": "fill"}},
-    "cover": {"cover": {"enabled": True}},
-    "cover-aws": {"cover": {"enabled": True}, "commitments": {"source": "aws", "regions": [REGION]}},
-}
-COMMITMENTS = {
-    "plan": Commitment(3, "m5"),
-    "ris": reserved(5, "m5.4xlarge", list_price=0.768),
-    "tenth": Commitment(0.5, "m5"),
-    "compute": Commitment(3.5),
-}
-
-
-class Scenario(NamedTuple):
-    requirements: Sequence[Json]
-    apps: Sequence[App]
-    minutes: int
-    measured_from: int  # the bill and the commitment's use are means from this minute on
-    still_from: int  # replacements from this minute on are counted apart
-    commitments: Sequence[str]  # Veneer sees the first. Without Veneer, one run is billed under each.
-    steering: str = "none"
-    steps: Mapping[float, Step] = {}
-    runs: int = 1
-
-
+_MIXED = Pool("main", [one_of(CAPACITY_TYPE, SPOT, ON_DEMAND)])
+_M5_OR_M6A = Pool("main", [one_of(CAPACITY_TYPE, ON_DEMAND), one_of(FAMILY, "m5", "m6a")])
 _APPS = [App("web", 30, 1.5, 5), App("api", 40, 1, 3), App("jobs", 20, 3, 10)]
 _SPREAD = [_APPS[0]._replace(spread=True), *_APPS[1:]]
-_M5_OR_M6A = [one_of(CAPACITY_TYPE, ON_DEMAND), one_of(FAMILY, "m5", "m6a")]
+_OTHERS = [App("cache", 20, 0.5, 3), App("build", 10, 3.5, 7)]
 
-_IDLE = Scenario(_M5_OR_M6A, _APPS, 24, measured_from=12, still_from=12, commitments=["plan", "ris", "tenth"])
-_LAYOUTS = {
-    "1zone": _IDLE._replace(requirements=[*_M5_OR_M6A, one_of(ZONE, ZONES[0])]),
-    "3zones": _IDLE,
-    "spread": _IDLE._replace(apps=_SPREAD),
-}
+
+def _times(factor: float) -> list[App]:
+    """120 pods that ask for 190 CPUs, times this."""
+    return [app._replace(replicas=round(app.replicas * factor)) for app in (*_APPS, *_OTHERS)]
+
+
+def _large(pool: Pool, commitment: Commitment) -> Scenario:
+    site = Site([pool._replace(vcpus=(2, 64))], _times(2))
+    return Scenario([site], [commitment], minutes=25, steps={7: 0.65, 13: 1, 19: 0.75})
+
+
 _BUSY = Scenario(
-    [one_of(CAPACITY_TYPE, SPOT, ON_DEMAND)],
-    [*_SPREAD, App("cache", 20, 0.5, 3), App("build", 10, 3.5, 7)],
-    30,
+    [Site([_MIXED], [*_SPREAD, *_OTHERS])],
+    [Commitment(3.5)],
+    minutes=30,
     measured_from=1,
-    still_from=24,
-    commitments=["compute"],
     steps={4: 1.5, 8: 1, 12: "rollout", 16: 0.7, 20: 1.3, 24: 1},
-    runs=3,
+    running=False,
 )
-_COVERED = _BUSY._replace(steering="cover", runs=1)
+_SHARED = Scenario(
+    [Site([_MIXED], _times(factor), name) for name, factor in (("a", 1), ("b", 0.6), ("c", 0.2))],
+    [Commitment(8)],
+    minutes=22,
+    steps={9: Outside(15, "m5.2xlarge"), 15: Outside(0, "m5.2xlarge")},
+)
+_ONE_ZONE = _M5_OR_M6A._replace(requirements=[*_M5_OR_M6A.requirements, one_of(ZONE, ZONES[0])])
+_IDLE = Scenario([Site([_M5_OR_M6A], _APPS)], [Commitment(3, "m5")], 20, measured_from=10, running=False)
+_ENDS = _BUSY._replace(minutes=20, measured_from=5, steps={}, running=True, ends=6)
+_KILLED = _BUSY._replace(minutes=12, measured_from=6)
+
+_USUAL = ("none", "cover", "move")
+_EVERY = tuple(STEERING)
 
 
-def _all() -> Iterator[tuple[str, Scenario]]:
-    for steering in ("none", "fill", "cover", "cover-aws"):
-        yield f"busy.{steering}", _BUSY._replace(steering=steering)
-    for layout, idle in _LAYOUTS.items():
-        yield f"idle.{layout}.none", idle
-        for kind in ("plan", "ris"):
-            for preset in ("cautious", "fill"):
-                yield f"idle.{layout}.{kind}.{preset}", idle._replace(commitments=[kind], steering=preset)
-            if layout != "spread":
-                covered = idle._replace(commitments=[kind], steering="cover", still_from=6)
-                yield f"idle.{layout}.{kind}.cover", covered
-                if kind == "plan":
-                    yield f"idle.{layout}.plan.cover-aws", covered._replace(steering="cover-aws")
-    yield "idle.3zones.tenth.cautious", _IDLE._replace(commitments=["tenth"], steering="cautious")
-    ends = _COVERED._replace(minutes=20, measured_from=17, still_from=4, steps={4: "commitment ends"})
-    yield "ends.cover", ends
-    killed = _COVERED._replace(minutes=12, measured_from=6)
-    yield "killed.filling.cover", killed._replace(still_from=0, steps={0.1: "kill Veneer", 6: 2})
-    yield "killed.full.cover", killed._replace(still_from=5, steps={5: "kill Veneer", 6: 2})
+def _families() -> Iterator[tuple[str, Scenario, tuple[str, ...]]]:
+    """Each with the kinds of steering that it is run under."""
+    yield "large.compute", _large(_MIXED, Commitment(3.5))._replace(runs=3), _USUAL
+    yield "large.family", _large(_M5_OR_M6A, Commitment(6, "m5"))._replace(runs=3, overlay_crd=False), _USUAL
+    yield "busy", _BUSY._replace(runs=3), _EVERY
+    yield "shared", _SHARED, _USUAL
+    yield "idle.plan", _IDLE, _EVERY
+    yield "idle.ris", _IDLE._replace(commitments=[reserved(5, "m5.4xlarge", list_price=0.768)]), _EVERY
+    yield "idle.tenth", _IDLE._replace(commitments=[Commitment(0.5, "m5")]), ("none", "cautious")
+    yield "idle.1zone", _IDLE._replace(sites=[Site([_ONE_ZONE], _APPS)]), _EVERY
+    yield "idle.spread", _IDLE._replace(sites=[Site([_M5_OR_M6A], _SPREAD)]), _EVERY
+    yield "ends", _ENDS, _USUAL
+    yield "killed.filling", _KILLED._replace(steps={0.1: "kill Veneer", 6: 2}), ("cover", "move")
+    yield "killed.full", _KILLED._replace(steps={5: "kill Veneer", 6: 2}), ("cover", "move")
+    for seed in range(1, WORLD_COUNT + 1):
+        yield f"world.{seed:02}", world(seed), _USUAL
 
 
-SCENARIOS = dict(_all())
+SCENARIOS = {
+    f"{name}.{steering}": scenario._replace(steering=steering)
+    for name, scenario, kinds in _families()
+    for steering in kinds
+}

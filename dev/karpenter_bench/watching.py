@@ -12,6 +12,8 @@ from dev.karpenter_bench.record import Record
 from veneer.karpenter.fields import Json
 
 PODS = "/api/v1/namespaces/default/pods"
+PROTECTED = "bench/protected"  # a label of the pods that nothing but an interruption may evict
+_TRUE_HASH = "veneer.io/true-hash"  # Veneer keeps it on a NodeClaim that it has marked to move
 Handler = Callable[[Json, bool], None]  # an object, and whether it is gone
 
 
@@ -56,10 +58,11 @@ def condition(item: Json, kind: str) -> Json | None:
 
 
 class Witness:
-    """Records disruptions, evictions, pods without a node, and what Veneer writes."""
+    """Records disruptions, evictions, where pods run, and what Veneer writes."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, record: Record, cluster: str) -> None:
+        self.placed: dict[str, str] = {}  # the node of each pod that has one. A node has its instance's id.
+        self._record, self._cluster = record, cluster
         self._last: dict[tuple[str, str], Json] = {}
         self._pending: set[str] = set()
         self.handlers: list[tuple[str, Handler]] = [
@@ -70,24 +73,36 @@ class Witness:
         ]
 
     def _claim(self, claim: Json, _gone: bool) -> None:
+        metadata = claim["metadata"]
+        instance = claim.get("status", {}).get("providerID", "").rpartition("/")[2]
+        if not instance or ("disrupted", metadata["name"]) in self._last:
+            return
+        marked = _TRUE_HASH in metadata.get("annotations", {})
+        if marked or ("marked", metadata["name"]) in self._last:
+            self._note("marked", claim, id=instance, marked=marked)
         # The condition alone isn't enough: Karpenter takes it back when a replacement fails.
-        if "deletionTimestamp" in claim["metadata"]:
+        if "deletionTimestamp" in metadata:
             reason = (condition(claim, "DisruptionReason") or {}).get("reason", "Deleted")
-            instance = claim.get("status", {}).get("providerID", "").rpartition("/")[2]
-            if instance and ("disrupted", claim["metadata"]["name"]) not in self._last:
-                pool = claim["metadata"]["labels"]["karpenter.sh/nodepool"]
-                self._note("disrupted", claim, id=instance, pool=pool, reason=reason)
+            pool = metadata["labels"]["karpenter.sh/nodepool"]
+            self._note("disrupted", claim, id=instance, pool=pool, reason=reason)
 
     def _pod(self, pod: Json, gone: bool) -> None:
+        name, node = pod["metadata"]["name"], pod["spec"].get("nodeName", "")
         if condition(pod, "DisruptionTarget"):
-            self._note("evicted", pod)
+            self._note("evicted", pod, id=node, protected=PROTECTED in pod["metadata"].get("labels", {}))
+        if node and (gone or "deletionTimestamp" in pod["metadata"]):
+            self.placed.pop(name, None)
+            self._note("left", pod, id=node)
+        elif node:
+            self.placed[name] = node
+            self._note("placed", pod, id=node)
         before = len(self._pending)
-        if gone or pod["spec"].get("nodeName"):
-            self._pending.discard(pod["metadata"]["name"])
+        if gone or node:
+            self._pending.discard(name)
         else:
-            self._pending.add(pod["metadata"]["name"])
+            self._pending.add(name)
         if len(self._pending) != before:
-            self._record.add("pending", pods=len(self._pending))
+            self._record.add("pending", cluster=self._cluster, pods=len(self._pending))
 
     def _overlay(self, overlay: Json, gone: bool) -> None:
         self._note("overlay", overlay, gone=gone, spec=overlay["spec"])
@@ -102,4 +117,4 @@ class Witness:
         name = item["metadata"]["name"]
         if self._last.get((event, name)) != details:
             self._last[event, name] = details
-            self._record.add(event, name=name, **details)
+            self._record.add(event, cluster=self._cluster, name=name, **details)

@@ -1,5 +1,6 @@
-"""One cluster with the real Karpenter, for `make test-karpenter`. Each test has pools of its own."""
+"""Clusters with the real Karpenter, for `make test-karpenter`. Most tests share one."""
 
+import contextlib
 import itertools
 
 import pytest
@@ -25,9 +26,27 @@ def session_cluster(tmp_path_factory):
 def cluster(session_cluster):
     yield session_cluster
     session_cluster.check()
+    session_cluster.remove_apps()
+    session_cluster.account.restock()
+    session_cluster.account.aws.allow_all()
     plane = session_cluster.plane
     for path in (_HOOKS.format("mutating"), _HOOKS.format("validating"), PODS, NODEOVERLAYS, NODEPOOLS):
         plane.request("DELETE", path).raise_for_status()
+
+
+@pytest.fixture
+def new_cluster(tmp_path_factory, monkeypatch):
+    """Starts a cluster for this test alone. It takes what BenchCluster takes after its folder."""
+    monkeypatch.setenv("BATCH_IDLE_DURATION", "2s")
+    with contextlib.ExitStack() as running:
+
+        def start(*commitments, **options):
+            cluster = BenchCluster(tmp_path_factory.mktemp("cluster"), *commitments, **options)
+            running.enter_context(cluster)
+            running.callback(cluster.check)
+            return cluster
+
+        yield start
 
 
 @pytest.fixture(scope="session")

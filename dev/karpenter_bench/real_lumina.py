@@ -1,7 +1,7 @@
 """Lumina: the real one, from the binary that LUMINA names."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -9,9 +9,8 @@ import yaml
 from dev.cluster.control_plane import ControlPlane
 from dev.cluster.lumina import ACCOUNT
 from dev.cluster.processes import Process, answers, free_port
-from dev.karpenter_bench.account import Account
-from dev.karpenter_bench.aws_calls import PLAN_ID
 from dev.karpenter_bench.bill import RATE
+from dev.karpenter_bench.cloud import Cloud
 from dev.karpenter_bench.isolation import confined_program
 from dev.karpenter_bench.kubelets import NODES
 from dev.karpenter_bench.market import REGION
@@ -19,7 +18,7 @@ from veneer.karpenter.fields import Json
 
 
 @contextlib.contextmanager
-def real_lumina(plane: ControlPlane, account: Account, aws: Mapping[str, str], folder: Path) -> Iterator[int]:
+def real_lumina(plane: ControlPlane, account: Cloud, folder: Path) -> Iterator[int]:
     """Gives the port of its metrics."""
     binary, port = confined_program("LUMINA"), free_port()
     config = plane.folder / "lumina.yaml"
@@ -33,13 +32,14 @@ def real_lumina(plane: ControlPlane, account: Account, aws: Mapping[str, str], f
         f"--health-probe-bind-address=127.0.0.1:{free_port()}",
         "--zap-log-level=error",
     ]
-    with Process("lumina", [binary, *flags], folder, {**aws, "KUBECONFIG": str(plane.kubeconfig)}) as process:
+    environment = account.environment | {"KUBECONFIG": str(plane.kubeconfig)}
+    with Process("lumina", [binary, *flags], folder, environment) as process:
         process.wait_until(lambda: answers(f"http://127.0.0.1:{port}/metrics"), timeout=300)
         yield port
 
 
-def _settings(account: Account) -> Json:
-    role = f"arn:aws:iam::{ACCOUNT}:role/lumina"
+def _settings(account: Cloud) -> Json:
+    role = account.holdings.role
     prices = {name: product.list_price for name, product in account.products.items()}
     # A rate that Lumina can't match to an instance, it silently replaces by an estimate.
     linux = {"region": REGION, "tenancy": "default", "productType": "Linux/UNIX"}
@@ -51,6 +51,6 @@ def _settings(account: Account) -> Json:
         "reconciliation": {"risp": "1m"},  # not its hourly default, so that a run can see a plan end
         "testData": {
             "pricing": {f"{REGION}:{name}:linux": price for name, price in prices.items()},
-            "savingsPlanRates": {PLAN_ID: rates},
+            "savingsPlanRates": {plan["savingsPlanId"]: rates for plan in account.holdings.plans},
         },
     }
