@@ -34,6 +34,7 @@ _ANY_OTHER_LARGE = 0.1
 class Product(NamedTuple):
     name: str
     vcpus: int
+    hypervisor: str = "nitro"
 
     @property
     def family(self) -> str:
@@ -56,7 +57,7 @@ class BenchMarket(Market):
     def __init__(self, largest: int = 32, every_type: bool = False) -> None:
         self.plan_share = {"Compute": RATE, "EC2Instance": RATE}
         self.products = {
-            each.name: Product(each.name, each.vcpus)
+            each.name: Product(each.name, each.vcpus, each.labels.get("instance-hypervisor", ""))
             for each in load_catalog().types
             if every_type or (each.family in _LARGE and each.vcpus <= largest)
         }
