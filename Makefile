@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m dev.karpenter_bench.isolation
 
-.PHONY: install demo test test-alerts test-image test-karpenter lint format bench bench-speed bench-cost bench-overlays fuzz generate image
+.PHONY: install demo test test-alerts test-image test-karpenter lint format bench bench-speed bench-cost bench-worlds bench-overlays fuzz generate image
 
 install: .venv/.installed
 
@@ -39,18 +39,23 @@ bench:
 	$(MAKE) bench-speed
 	$(if $(KARPENTER),$(MAKE) bench-overlays,@echo 'KARPENTER is not set, so the cost bench is left out: see docs/cost.md.')
 	$(if $(KARPENTER),$(MAKE) bench-cost)
+	$(if $(KARPENTER),$(MAKE) bench-worlds)
 
 # ARGS picks benchmarks, as in ARGS="webhook check".
 bench-speed: install
 	$(BIN)/python -m dev.bench $(ARGS)
 
-# These three need KARPENTER and VENEER_REFERENCE_DIR: see docs/cost.md.
+# These four need KARPENTER and VENEER_REFERENCE_DIR: see docs/cost.md.
 test-karpenter: install
 	$(ISOLATED) $(BIN)/pytest tests/karpenter $(ARGS)
 
 # ARGS picks runs, as in ARGS="busy.none busy.cover". ARGS=--help lists them.
 bench-cost: install
 	set -f; $(BIN)/python -m dev.karpenter_bench $(ARGS)
+
+# Seeded random worlds, each with no Veneer, with cover pools, and with cover.move.
+bench-worlds: install
+	$(BIN)/python -m dev.karpenter_bench 'world.*' --out build/bench-worlds $(ARGS)
 
 bench-overlays: install
 	$(ISOLATED) $(BIN)/python -m dev.karpenter_bench.overlay_pass $(ARGS)

@@ -21,6 +21,7 @@ COMMANDS = (
     "resume",
     "cleanup",
     "reconciler",
+    "publish",
 )
 
 
