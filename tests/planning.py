@@ -10,7 +10,8 @@ from veneer.savings.commitments.ledger import Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, plan
 from veneer.savings.steering.memory import Memory
-from veneer.savings.steering.writes import PoolWrite, all_writes, pool_patch
+from veneer.savings.steering.patches import pool_patch
+from veneer.savings.steering.writes import PoolWrite, all_writes
 from veneer.sources.lumina.scrape import usage_in
 
 COMPUTE = "cost-aware-compute-sp-global"
@@ -56,7 +57,10 @@ class Simulated:
         self._memory = self.plan.memory
         for write in all_writes(self.plan, observed, self.config):
             self.writes.append((write.operation, write.key[1]))
-            (self._write_pool if isinstance(write, PoolWrite) else self._write)(*write)
+            if isinstance(write, PoolWrite):
+                self._write_pool(write.operation, write.cover, write.stored)
+            else:
+                self._write(write.operation, write.overlay, write.stored)
         return self.overlays
 
     def pool(self, name):

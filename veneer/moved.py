@@ -56,7 +56,7 @@ MOVED = {
     "karpenter.workload": ["scheduling.workload"],
     "policy.grammar": ["preferences.grammar"],
     "policy.preferences": ["preferences.annotations"],
-    "reconciler.diff": ["savings.steering.writes"],
+    "reconciler.diff": ["savings.steering.writes", "savings.steering.patches"],
     "savings.commitments": ["savings.steering.memory"],
     "savings.commitments.sizes": ["savings.commitments.flexibility"],
     "savings.damping": ["first_release", "savings.steering.discount.settling"],
@@ -71,6 +71,9 @@ MOVED = {
         "preferences.overlays",
         "karpenter.stamps",
     ],
+    "savings.steering.cover.decision": ["savings.steering.cover.pools"],
+    "savings.steering.cover.sharing": [],
+    "savings.steering.cover.sizing": [],
     "savings.problems": ["savings.steering.problems"],
     "savings.recovery": ["savings.accounting.recovery"],
     "savings.steering.choices": ["savings.steering.memory"],
@@ -82,6 +85,7 @@ MOVED = {
     "savings.steering.settling": ["savings.steering.discount.settling"],
     "savings.usage": ["first_release", "savings.commitments.usage"],
     "sources.aws.prices": ["sources.aws.price_list"],
+    "sources.aws.reading": ["sources.aws.view"],
 }
 
 

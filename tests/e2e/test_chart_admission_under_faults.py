@@ -14,6 +14,7 @@ from dev.cluster.control_plane import NODEPOOLS
 from dev.cluster.processes import wait_until
 from dev.cluster.release import Release
 from tests.builders import pool
+from tests.releases import report
 
 CLIENTS = 32
 ADMISSIONS = 5000
@@ -39,7 +40,7 @@ def restart(pod):
     assert old.exit_code == 0
 
 
-def test_no_admission_fails(plane, report):
+def test_no_admission_fails(plane, capsys):
     values = {"reconciler": {"enabled": False}, "tls": {"lifetime": "21s", "caLifetime": "54s"}}
     outcomes, served, stop = [], {}, threading.Event()
 
@@ -69,6 +70,7 @@ def test_no_admission_fails(plane, report):
     failures = [text for text in outcomes if text]
     authorities = {issuer for certificates in served.values() for issuer in certificates.values()}
     report(
+        capsys,
         f"{len(failures)} of {len(outcomes):,} admissions from {CLIENTS} clients failed, across "
         f"{sum(map(len, served.values()))} certificates, {len(authorities)} CAs and 2 restarts",
     )

@@ -21,6 +21,7 @@ from tests.releases import (
     eager,
     overlay_names,
     render,
+    report,
 )
 
 RULE_CRD = open_crd("monitoring.coreos.com/v1", "PrometheusRule", "Namespaced")
@@ -66,7 +67,7 @@ def rules(rendered):
     return [rule for group in rendered[0]["groups"] for rule in group["rules"]]
 
 
-def test_every_panel_shows_data(running, rendered, report):
+def test_every_panel_shows_data(running, rendered, capsys):
     _, _, prometheus = running
     panels = rendered[1]["panels"]
     queries = [target["expr"].replace("$cluster", ".*") for panel in panels for target in panel["targets"]]
@@ -74,7 +75,7 @@ def test_every_panel_shows_data(running, rendered, report):
         wait_until(lambda q=query: [s for s in prometheus.query(q) if s["value"][1] != "NaN"], query)
         assert not prometheus.query(query.replace('cluster=~".*"', 'cluster=~"another"')), query
     assert len({(panel["gridPos"]["x"], panel["gridPos"]["y"]) for panel in panels}) == len(panels)
-    report(f"{len(queries)} dashboard queries all return data")
+    report(capsys, f"{len(queries)} dashboard queries all return data")
 
 
 def test_every_alert_reads_series_that_exist(running, rendered):
@@ -85,7 +86,7 @@ def test_every_alert_reads_series_that_exist(running, rendered):
             assert prometheus.query(selector), f"{rule['alert']}: {selector}"
 
 
-def test_alerts_follow_faults(running, rendered, report):
+def test_alerts_follow_faults(running, rendered, capsys):
     release, lumina, prometheus = running
     seen = set()
 
@@ -116,4 +117,4 @@ def test_alerts_follow_faults(running, rendered, report):
     for half in ("webhook", "reconciler"):
         release.scale(half, 0)
     expect("VeneerWebhookDown", "VeneerNoLeader")
-    report(f"{len(seen)} of {len(rules(rendered))} alerts were raised by a real fault")
+    report(capsys, f"{len(seen)} of {len(rules(rendered))} alerts were raised by a real fault")

@@ -20,9 +20,8 @@ from tests.releases import (
     eager,
     leader,
     overlay_names,
+    report,
 )
-
-QUICK = {"leaseDuration": "8s"}
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +30,7 @@ def running(session_plane, tmp_path_factory):
     with (
         Lumina() as lumina,
         Prometheus(tmp_path_factory.mktemp("prometheus"), [lumina.port]) as prometheus,
-        Release(
-            session_plane, {"webhook": {"enabled": False}, "config": eager(prometheus) | QUICK}
-        ) as release,
+        Release(session_plane, {"webhook": {"enabled": False}, "config": eager(prometheus)}) as release,
     ):
         yield release, lumina, prometheus
 
@@ -52,7 +49,7 @@ def orphan(plane, name):
     assert plane.request("DELETE", f"{NODEPOOLS}/{name}", {"propagationPolicy": "Orphan"}).ok
 
 
-def test_kill_9_in_mid_pass(world, report):
+def test_kill_9_in_mid_pass(world, capsys):
     release, _, _ = world
     plane, numbers, names = release.plane, range(1, 10), [f"pool-{n}" for n in range(30)]
     victim = leader(release).process
@@ -71,6 +68,7 @@ def test_kill_9_in_mid_pass(world, report):
     expected = {f"pref-{name}-{n}" for name in names if name not in gone for n in numbers}
     await_overlays(plane, expected)
     report(
+        capsys,
         f"killed after {len(made)} of {len(names) * len(numbers)} overlays, and {len(gone)} pools deleted: "
         f"converged on {len(expected)}, with no orphan",
     )

@@ -1,5 +1,6 @@
 """`veneer-certs` against a real API server."""
 
+import subprocess
 import sys
 import time
 from base64 import b64decode, b64encode
@@ -16,7 +17,6 @@ from certs.issuing import expiry, names, new_authority, signed_by
 from certs.publisher import HOOKS, SECRETS, Publisher
 from certs.rotation import Authority, Lifetimes
 from dev.cluster.processes import Process, wait_until
-from tests import forking
 from veneer.clients.kubernetes import Cluster
 
 YEAR = 365 * 86_400
@@ -57,7 +57,9 @@ def command(plane, folder, *flags):
 
 
 def once(plane, folder, *flags):
-    return forking.run(*command(plane, folder, "--once", *flags))
+    return subprocess.run(
+        command(plane, folder, "--once", *flags), capture_output=True, text=True, timeout=90
+    )
 
 
 def publish(cluster):

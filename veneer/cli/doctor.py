@@ -16,6 +16,7 @@ from veneer.diagnosis import Result
 from veneer.doctor.cover import check_covers
 from veneer.doctor.hooks import check_hooks
 from veneer.doctor.karpenter import check_crds, check_feature_gate, check_version
+from veneer.doctor.moves import check_moves, unless_moving
 from veneer.doctor.network import check_network
 from veneer.doctor.reconciler import check_commitments, check_leader
 from veneer.files.catalog import load_catalog
@@ -83,6 +84,7 @@ def doctor(
 def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterator[Result]:
     reconciler = "reconciler" not in skip
     crds = list(check_crds(cluster, (NODEPOOLS, NODECLAIMS, NODEOVERLAYS) if reconciler else (NODEPOOLS,)))
+    crds = [unless_moving(each, config) if each.check == NODEOVERLAYS.plural else each for each in crds]
     yield from crds
     served = {result.check for result in crds if result.status == "ok"}
     if "webhook" not in skip and NODEPOOLS.plural in served:
@@ -92,10 +94,10 @@ def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterato
     if reconciler:
         yield from check_version(cluster)
         if NODEOVERLAYS.plural in served:
-            yield check_feature_gate(cluster, time.time())
+            yield unless_moving(check_feature_gate(cluster, time.time()), config)
         yield from _if_permitted("reconciler", lambda: [check_leader(cluster)])
         yield from check_commitments(config)
-        if len(served) == len(crds):
+        if all(result.status != "failed" for result in crds):
             yield from _steering(cluster, config)
 
 
@@ -104,12 +106,13 @@ def _steering(cluster: Cluster, config: Config) -> Iterator[Result]:
     observed = inputs.observed
     text, too_long = pricing_pass.estimate(len(observed.pools), observed.overlays.values(), config)
     yield Result("pricing pass", "warning" if too_long else "ok", text)
-    if paused_until(observed.overlays) > observed.now:
+    if paused_until(observed.overlays, observed.pools) > observed.now:
         yield Result("pause", "warning", "Discounts are withdrawn until `veneer resume`, or the pause's end.")
     for subject, reason, message in inputs.plan.problems:
         if subject and reason == "Unreadable":
             yield Result("objects", "warning", f"{subject.kind} {subject.name}: {message}")
     yield from check_covers(cluster, observed, inputs.plan)
+    yield from check_moves(observed, config)
 
 
 def _if_permitted(name: str, check: Callable[[], Iterable[Result]]) -> Iterator[Result]:

@@ -1,8 +1,8 @@
 """What `plan`, `explain` and `status` start from: objects from files or the cluster, and commitments."""
 
 import time
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import click
 
@@ -30,11 +30,14 @@ from veneer.savings.commitments.ledger import Activity, Ledger
 from veneer.savings.commitments.usage import Usage
 from veneer.savings.planner import Observed, Plan, plan
 from veneer.savings.steering.memory import ALREADY_WAITED
-from veneer.scheduling.workload import Workload, parse_daemon
+from veneer.savings.steering.observed import Listed, Lists, observe
+from veneer.scheduling.workload import parse_daemon
 from veneer.sources.lumina.scrape import has_series, usage_in
 
 if TYPE_CHECKING:
     from veneer.clients.kubernetes import Cluster
+
+T = TypeVar("T")
 
 metrics_option = click.option(
     "--metrics", metavar="FILE", help="A saved scrape of Lumina, instead of Prometheus."
@@ -90,7 +93,7 @@ def gather(
     reading: Reading = AS_IT_IS,
 ) -> Inputs:
     catalog, documents = load_catalog(config.catalog.extra_files), read_paths(paths, reading)
-    raw_pools, raw_overlays, raw_claims = _stored(cluster) if cluster else ([], [], [])
+    raw_pools = list(_pools_in(cluster)) if cluster else []
     readable, unreadable = read_all(raw_pools, parse_nodepool)
     pools = {pool.name: pool for pool in readable}
     manifests = {name: raw for raw in raw_pools if (name := raw["metadata"]["name"]) in pools}
@@ -105,32 +108,26 @@ def gather(
             denied[pool.name] = errors[0]
         pools[pool.name] = admitted._replace(uid=stored.uid) if stored else admitted
         manifests[pool.name] = document.value
-    overlays = [
-        *map(read_overlay, raw_overlays),
-        *(parsed(d, parse_overlay) for d in of_kind(documents, "NodeOverlay")),
-    ]
-    claims = [
-        *read_all(raw_claims, parse_nodeclaim)[0],
-        *(parsed(d, parse_nodeclaim) for d in of_kind(documents, "NodeClaim")),
-    ]
-    ledger = Ledger(config.commitments.stale_after.instances)
-    ledger.sync(claims, time.time())
-    activity = ledger.activity(time.time())
-    scrape = read_scrape(metrics) if metrics else None
-    config, usage = (
-        _usage(config, scrape, activity, live=cluster is not None) if commitments else (config, None)
-    )
     wants_cover = any(COVER_CPU in dict(pool.annotations) for pool in pools.values())
-    observed = Observed(
-        time.time(),
-        list(pools.values()),
-        {o.name: o for o in overlays},
-        usage,
-        activity,
-        [item for item in unreadable if item.name not in pools],
-        _daemons(cluster, documents) if wants_cover else (),
+    live = _listed_in(cluster, config, wants_cover) if cluster else Lists()
+    lists = Lists(
+        Listed(list(pools.values()), [item for item in unreadable if item.name not in pools]),
+        _with_files(live.overlays, of_kind(documents, "NodeOverlay"), parse_overlay),
+        _with_files(live.claims, of_kind(documents, "NodeClaim"), parse_nodeclaim),
+        _with_files(live.daemons, of_kind(documents, "DaemonSet") if wants_cover else (), parse_daemon),
     )
+    ledger = Ledger(config.commitments.stale_after.instances)
+    scrape, usage = read_scrape(metrics) if metrics else None, None
+    if commitments:
+        activity = observe(time.time(), lists, None, ledger).activity
+        config, usage = _usage(config, scrape, activity, live=cluster is not None)
+    observed = observe(time.time(), lists, usage, ledger)
     planned = plan(config, catalog, observed, ALREADY_WAITED)
+    if cluster and planned.moves.unseen:
+        from veneer.reconciler.occupancy import look_at  # slow to import
+
+        observed = observed._replace(occupants=look_at(cluster, planned.moves.unseen, observed.now))
+        planned = plan(config, catalog, observed, ALREADY_WAITED)
     for name, cover in planned.covers.items():
         manifests[name] = {**manifests.get(name, {}), **cover.manifest()}
     return Inputs(config, catalog, documents, manifests, scrape, observed, planned, denied)
@@ -141,27 +138,38 @@ def require_commitments(inputs: Inputs, metrics: str | None) -> None:
         raise InputError(f"{metrics}: no Lumina series in it. Save Lumina's /metrics page.")
 
 
-def _stored(cluster: "Cluster") -> tuple[list[Json], list[Json], list[Json]]:
-    from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiError
+def _pools_in(cluster: "Cluster") -> Iterator[Json]:
+    from veneer.clients.kubernetes import NODEPOOLS
 
-    pools, overlays = list(cluster.list(NODEPOOLS)), list(cluster.list(NODEOVERLAYS))
-    try:
-        return pools, overlays, list(cluster.list(NODECLAIMS))
-    except ApiError as error:
-        click.echo(f"warning: recent launches are not counted: {error}", err=True)
-        return pools, overlays, []
+    return cluster.list(NODEPOOLS)
 
 
-def _daemons(cluster: "Cluster | None", documents: list[Document]) -> list[Workload]:
-    daemons = [parsed(document, parse_daemon) for document in of_kind(documents, "DaemonSet")]
-    if cluster:
-        from veneer.clients.kubernetes import DAEMONSETS, ApiError
+def _listed_in(cluster: "Cluster", config: Config, with_daemons: bool) -> Lists:
+    """All but the pools. It goes on without what the reconciler would go on without."""
+    from veneer.clients.kubernetes import DAEMONSETS, NODECLAIMS, NODEOVERLAYS, ApiError, Resource
 
+    def if_allowed(resource: Resource, parse: Callable[[Json], T], consequence: str) -> Listed[T]:
         try:
-            daemons += read_all(cluster.list(DAEMONSETS), parse_daemon)[0]
+            return Listed(*read_all(cluster.list(resource), parse))
         except ApiError as error:
-            click.echo(f"warning: DaemonSets that would rule out cover are not seen: {error}", err=True)
-    return daemons
+            click.echo(f"warning: {consequence}: {error}", err=True)
+            return Listed(missing=f"{consequence}: {error}")
+
+    try:
+        overlays = Listed([read_overlay(raw) for raw in cluster.list(NODEOVERLAYS)])
+    except ApiError as error:
+        if error.status != 404 or not config.cover.move:
+            raise
+        overlays = Listed(missing=str(error))
+    lists = Lists(
+        overlays=overlays, claims=if_allowed(NODECLAIMS, parse_nodeclaim, "recent launches are not counted")
+    )
+    unseen = "DaemonSets that would rule out cover are not seen"
+    return lists._replace(daemons=if_allowed(DAEMONSETS, parse_daemon, unseen)) if with_daemons else lists
+
+
+def _with_files(listed: Listed[T], documents: Iterable[Document], parse: Callable[[Json], T]) -> Listed[T]:
+    return listed._replace(items=[*listed.items, *(parsed(document, parse) for document in documents)])
 
 
 def _usage(

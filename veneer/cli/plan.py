@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 import yaml
 
+from veneer.cli.grants import grants_of, moves_of, print_grants
 from veneer.cli.inputs import (
     Inputs,
     cluster_flag,
@@ -25,6 +26,7 @@ from veneer.karpenter.stamps import COVER, REASON, TYPE
 from veneer.repository.reading import Reading
 from veneer.savings import planner
 from veneer.savings.commitments.usage import COMPUTE
+from veneer.savings.planner import Means
 from veneer.savings.steering import pricing_pass
 from veneer.savings.steering.discount.commitment_overlays import name_of
 from veneer.savings.steering.memory import ALREADY_WAITED
@@ -51,7 +53,7 @@ def plan(
     kubeconfig: str | None,
     context: str | None,
 ) -> None:
-    """Show the overlays and cover pools that should exist, and why. Writes nothing.
+    """Show the overlays, cover pools and moves that there should be, and why. Writes nothing.
 
     PATH holds NodePools, and NodeOverlays that count as already present.
     """
@@ -72,6 +74,7 @@ def plan(
         )
         if covers := list(_cover_rows(inputs)):
             print_table("", ["COVER POOL", "CHANGE", "FOR", "STATE", "LIMIT", "REASON"], covers)
+        print_grants(grants_of(inputs.plan), moves_of(inputs.plan))
     else:
         items = [each.manifest() for _, each in sorted(inputs.plan.overlays.items())]
         items += [each.manifest() for _, each in sorted(inputs.plan.covers.items())]
@@ -91,14 +94,20 @@ def _with_preview(inputs: Inputs) -> Inputs:
         return inputs
     enabled = config.model_copy(update={"cover": config.cover.model_copy(update={"enabled": True})})
     preview = planner.plan(enabled, inputs.catalog, inputs.observed, ALREADY_WAITED)
-    covers = {
-        name: c._replace(reason=f"a preview, until cover.enabled is set: {c.reason}")
-        for name, c in preview.covers.items()
-    }
-    discounts = {name: o for name, o in preview.overlays.items() if o.labels.get(TYPE) == COVER}
-    problems = list(dict.fromkeys(real.problems + preview.problems))
+    said = "a preview, until cover.enabled is set: "
     return inputs._replace(
-        plan=real._replace(covers=covers, overlays=real.overlays | discounts, problems=problems)
+        plan=real._replace(
+            covers={
+                name: cover._replace(reason=said + cover.reason) for name, cover in preview.covers.items()
+            },
+            overlays=real.overlays
+            | {n: o for n, o in preview.overlays.items() if o.labels.get(TYPE) == COVER},
+            problems=list(dict.fromkeys(real.problems + preview.problems)),
+            grants=[
+                after._replace(reason=said + after.reason) if after.means is Means.COVER else now
+                for now, after in zip(real.grants, preview.grants, strict=True)
+            ],
+        )
     )
 
 

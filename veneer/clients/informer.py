@@ -4,6 +4,7 @@ The Kubernetes library's own informer fails on custom objects, has no backoff, a
 """
 
 import logging
+import operator
 import random
 import threading
 from collections.abc import Callable
@@ -22,10 +23,15 @@ _FIRST_DELAY, _LONGEST_DELAY = 0.25, 8.0
 
 
 class Informer(Generic[T]):
-    """Keeps only what `parse` returns, and calls `on_change` only when that changes."""
+    """Keeps only what `parse` returns, and calls `on_change` only for a change that `matters`."""
 
     def __init__(
-        self, cluster: Cluster, resource: Resource, parse: Callable[[Json], T], on_change: Callable[[], None]
+        self,
+        cluster: Cluster,
+        resource: Resource,
+        parse: Callable[[Json], T],
+        on_change: Callable[[], None],
+        matters: Callable[[T, T], bool] = operator.ne,
     ) -> None:
         self.listed = False
         self.error = ""  # why the copy may be behind
@@ -33,6 +39,7 @@ class Informer(Generic[T]):
         self._resource = resource
         self._parse = parse
         self._on_change = on_change
+        self._matters = matters
         self._lock = threading.Lock()
         self._items: dict[str, T | Unreadable] = {}
         self._version = 0  # of the last list or event; 0 asks for a new list
@@ -108,13 +115,18 @@ class Informer(Generic[T]):
             if event["type"] == "BOOKMARK" or version < self._written.get(name, 0):
                 return
             self._written.pop(name, None)
-            if self._items.get(name) == item:
+            if (old := self._items.get(name)) == item:
                 return
             if item is None:
                 del self._items[name]
             else:
                 self._items[name] = item
-        self._on_change()
+        if (
+            isinstance(old, Unreadable | None)
+            or isinstance(item, Unreadable | None)
+            or self._matters(old, item)
+        ):
+            self._on_change()
 
 
 def _identity(raw: Json) -> tuple[str, int]:

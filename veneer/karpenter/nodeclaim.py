@@ -33,7 +33,7 @@ class NodeClaim(NamedTuple):
     windows: bool = False
     dedicated: bool = False
     initialized: bool = True
-    consolidatable: bool = False  # no pod has come or gone within its pool's consolidateAfter
+    consolidatable: float | None = None  # since when its pods have been quiet for consolidateAfter
     last_pod_event: float = 0
     drift: str = ""  # Karpenter's reason, if it has drifted
     template_hash: TemplateHash = TemplateHash()
@@ -70,7 +70,7 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         windows=labels.get(OS) == "windows",
         dedicated=labels.get(TENANCY) == "dedicated",
         initialized="Initialized" in holding,
-        consolidatable="Consolidatable" in holding,
+        consolidatable=since.get("Consolidatable"),
         last_pod_event=parse_timestamp(field(raw, "status", dict).get("lastPodEventTime")) or 0,
         drift=str(holding["Drifted"].get("reason") or "Drifted") if "Drifted" in holding else "",
         template_hash=template_hash(annotations),

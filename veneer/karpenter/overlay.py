@@ -80,7 +80,7 @@ class Overlay(NamedTuple):
     @property
     def pool_names(self) -> tuple[str, ...]:
         """The pools that it is limited to, if it names any."""
-        return next((r.values for r in self.requirements if r[:2] == (NODEPOOL, "In")), ())
+        return next((r.values for r in self.requirements if r.key == NODEPOOL and r.operator == "In"), ())
 
     def apply(self, list_price: float) -> float:
         change = self.price_adjustment

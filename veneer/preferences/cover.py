@@ -1,7 +1,7 @@
 """The `veneer.io/cover-cpu` annotation of a pool, and what rules cover out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from veneer.karpenter.labels import (
     CAPACITY_TYPE,
@@ -13,7 +13,7 @@ from veneer.karpenter.labels import (
 )
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.quantities import ONE, typed_cpu
-from veneer.karpenter.requirements import Requirement, capacity_types
+from veneer.karpenter.requirements import Requirement, allowed, capacity_types
 
 COVER_CPU = "veneer.io/cover-cpu"
 SHORTEST_SUFFIX = "--2-m5"
@@ -35,7 +35,12 @@ def cover_cpu(pool: NodePool) -> int | None:
 def obstacle(pool: NodePool) -> str:
     """Why this pool can't have cover, or nothing if it can."""
     kinds, limits = capacity_types(pool.requirements), pool.spec.get("limits")
-    named = [value for r in pool.requirements if r[:2] == (CAPACITY_TYPE, "In") for value in r.values]
+    named = [
+        value
+        for r in pool.requirements
+        if r.key == CAPACITY_TYPE and r.operator == "In"
+        for value in r.values
+    ]
     amounts = limits.values() if isinstance(limits, dict) else ()
     obstacles = {
         "it is a cover pool itself": pool.managed,
@@ -51,11 +56,15 @@ def obstacle(pool: NodePool) -> str:
     return next((reason for reason, holds in obstacles.items() if holds), "")
 
 
-def selects_by_name(terms: Iterable[Iterable[Requirement]], parent: str) -> bool:
+def selects_by_name(terms: Sequence[Sequence[Requirement]], parent: str) -> bool:
     """Whether pods that meet any one of these terms may run in the pool, and not in its cover pools."""
-    named = [[r for r in term if r.key == NODEPOOL] for term in terms]
+    return _admits(terms, parent) and not _admits(terms, parent + SHORTEST_SUFFIX)
 
-    def admits(name: str) -> bool:
-        return any(all(requirement.allows(name) for requirement in term) for term in named)
 
-    return admits(parent) and not admits(parent + SHORTEST_SUFFIX)
+def shuns_by_name(terms: Sequence[Sequence[Requirement]], parent: str) -> bool:
+    """Whether they may run in its cover pools, and not in the pool."""
+    return _admits(terms, parent + SHORTEST_SUFFIX) and not _admits(terms, parent)
+
+
+def _admits(terms: Sequence[Sequence[Requirement]], pool: str) -> bool:
+    return any(allowed(term, NODEPOOL, [pool]) for term in terms)

@@ -21,7 +21,11 @@ log = logging.getLogger(__name__)
 _NAMESPACE = "default"  # where Events about cluster-scoped objects live
 _PAUSE = 0.05  # between Events, so that thousands of changes don't double the API server's load
 _BACKLOG = 20_000
-_API_VERSIONS = {"NodePool": nodepool.API_VERSION, "NodeOverlay": overlay.API_VERSION}
+_API_VERSIONS = {
+    "NodePool": nodepool.API_VERSION,
+    "NodeOverlay": overlay.API_VERSION,
+    "NodeClaim": nodepool.API_VERSION,
+}
 
 
 class EventSender:

@@ -47,7 +47,9 @@ class Reconciler:
         self._config = config
         self._catalog = catalog
         self._leading = leading
-        self._applier = Applier(cluster, self.observer.overlays, self.observer.pools)
+        self._applier = Applier(
+            cluster, self.observer.overlays, self.observer.pools, self.observer.claims, clock
+        )
         self._reporter = Reporter(config, self.events)
         self._audit = lru_cache(maxsize=4096)(Policy(config, catalog).audit)
         self._memory = Memory()
@@ -66,7 +68,7 @@ class Reconciler:
             unfinished = self.reconcile(stop)
             self._heartbeat = time.monotonic()
             if not unfinished and not stop.wait(_BETWEEN_PASSES):
-                retries = [failure.retry_at - self._heartbeat for failure in self._applier.failures.values()]
+                retries = [failure.retry_at - self._clock() for failure in self._applier.failures.values()]
                 soonest = max(0.25, min(retries)) if retries else float("inf")
                 due = max(0, self._valid_until - self._clock())
                 self.observer.changed.wait(min(soonest, due, self._config.reconcile_interval))
@@ -81,10 +83,12 @@ class Reconciler:
         if not leading:
             # Only what is stored says what the leader decided.
             self._memory = self._memory._replace(wanted=frozenset())
+            self._applier.failures.clear()  # they are the next leader's to retry
             self._show(observed, planned)
             return False
 
-        writes = all_writes(planned, observed, self._config)
+        self.observer.ask_about(planned.moves.unseen)
+        writes = all_writes(planned, observed, self._config, self._applier.refused)
         writing_since = time.monotonic()
 
         def may_continue() -> bool:

@@ -16,7 +16,7 @@ from veneer.reconciler.usage_metrics import UsageMetrics
 from veneer.savings.commitments.usage import Kind
 from veneer.savings.steering.discount.commitment_overlays import target_of
 from veneer.savings.steering.discount.thresholds import Decision
-from veneer.savings.steering.writes import Write
+from veneer.savings.steering.writes import ClaimWrite, Write
 
 _CAPACITY_TYPES = (*(kind.replace("-", "_") for kind in Kind), stamps.PREFERENCE, stamps.COVER)
 _ERROR_TYPES = {400: "validation", 422: "validation", 404: "not_found"}
@@ -48,6 +48,7 @@ class Metrics:
         self._write_errors = counter(
             "overlay_operation_errors_total", "Failed writes.", "operation", "error_type"
         )
+        self._moves = counter("moves_total", "Nodes marked, and marks taken back.", "nodepool", "purpose")
         self._query_errors = counter("prometheus_query_errors_total", "Failed queries.", "query_type")
         self._query_results = gauge(
             "prometheus_query_result_count", "Series in the last answer.", "query_type"
@@ -82,6 +83,9 @@ class Metrics:
 
     def record_writes(self, applied: Applied) -> None:
         for write in applied.done:
+            if isinstance(write, ClaimWrite):
+                self._moves.labels(write.claim.pool, write.move.purpose if write.move else "cancelled").inc()
+                continue
             kind = _capacity_type(write.overlay) if isinstance(write, Write) else "cover_pool"
             self._writes.labels(write.operation, kind).inc()
         for failure in applied.failed:

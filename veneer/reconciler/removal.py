@@ -8,12 +8,12 @@ from veneer.clients.kubernetes import NODECLAIMS, NODEOVERLAYS, NODEPOOLS, ApiEr
 from veneer.clients.lease import WRITE_TIMEOUT
 from veneer.karpenter.fields import Json
 from veneer.karpenter.labels import MANAGED_BY, NODEPOOL, SOURCE_POOL
+from veneer.karpenter.nodeclaim import NodeClaim, parse_nodeclaim
 from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.karpenter.overlay import Overlay
-from veneer.karpenter.unreadable import read_overlay
-from veneer.savings.steering.cover.decision import LAST_LAUNCH
-from veneer.savings.steering.cover.pools import read_cover
-from veneer.savings.steering.writes import pool_patch
+from veneer.karpenter.unreadable import read_all, read_overlay
+from veneer.savings.steering.cover.pools import CONSOLIDATES, LAST_LAUNCH, POLICY, read_cover
+from veneer.savings.steering.patches import pool_patch, unmark_patch
 
 _OURS = f"{MANAGED_BY}=veneer"
 
@@ -36,25 +36,44 @@ def our_overlays(cluster: Cluster) -> list[Overlay]:
 
 def our_pools(cluster: Cluster) -> list[NodePool]:
     with if_it_exists():
-        return [
-            _without_template(raw) for raw in cluster.list(NODEPOOLS, labelSelector=f"{_OURS},{SOURCE_POOL}")
-        ]
+        labelled = map(_without_template, cluster.list(NODEPOOLS, labelSelector=f"{_OURS},{SOURCE_POOL}"))
+        return [pool for pool in labelled if pool.managed]
     return []
 
 
 def _without_template(raw: Json) -> NodePool:
-    """Shedding leaves the template alone, so one that can't be read is no obstacle."""
+    """Closing a pool leaves its template alone, so one that can't be read is no obstacle."""
     return parse_nodepool({**raw, "spec": {**raw["spec"], "template": {"spec": {}}}})
+
+
+def all_claims(cluster: Cluster) -> list[NodeClaim]:
+    with if_it_exists():
+        return read_all(cluster.list(NODECLAIMS), parse_nodeclaim)[0]
+    return []
+
+
+def take_marks_back(cluster: Cluster) -> list[str]:
+    """Returns the NodeClaims that were marked for a move, and that Karpenter had not acted on yet."""
+    marked = [claim for claim in all_claims(cluster) if claim.mark and not claim.leaving]
+    for claim in marked:
+        with if_it_exists():
+            cluster.patch(NODECLAIMS, claim.name, unmark_patch(claim))
+    return [claim.name for claim in marked]
 
 
 def retire_covers(cluster: Cluster) -> dict[str, bool]:
     """Sets every cover pool shedding, and deletes the empty ones. Returns whether each was deleted."""
     pools = our_pools(cluster)
+    specs = {raw["metadata"]["name"]: raw["spec"] for raw in cluster.list(NODEPOOLS)} if pools else {}
     for pool in pools:
-        if patch := pool_patch(read_cover(pool).shedding("", time.time()), pool):
-            del patch["metadata"]["resourceVersion"]  # Karpenter keeps writing its status
+        cover = read_cover(pool)
+        parents = specs.get(cover.parent, {}).get("disruption") or {}
+        cover = cover._replace(disruption=cover.disruption | {POLICY: parents.get(POLICY, CONSOLIDATES)})
+        if patch := pool_patch(cover.shedding("", time.time()), pool):
             with if_it_exists():
                 cluster.patch(NODEPOOLS, pool.name, patch)
+    if pools:
+        take_marks_back(cluster)
     if any(read_cover(pool).limit for pool in pools):
         time.sleep(LAST_LAUNCH)
     return {pool.name: delete_if_empty(cluster, pool.name, uid=pool.uid) for pool in pools}

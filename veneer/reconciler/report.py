@@ -12,7 +12,8 @@ from veneer.savings.steering.discount.commitment_overlays import carrier_of, tar
 from veneer.savings.steering.discount.settling import explain
 from veneer.savings.steering.discount.thresholds import Decision
 from veneer.savings.steering.problems import Problem, Subject, overlay_subject
-from veneer.savings.steering.writes import PoolWrite, Write
+from veneer.savings.steering.writes import AnyWrite, ClaimWrite, PoolWrite, Write
+from veneer.text import count
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +31,12 @@ class Reporter:
         self._events = events
         self._standing: set[Problem] = set()
 
-    def changes(self, writes: Sequence[Write | PoolWrite], decisions: list[Decision]) -> None:
+    def changes(self, writes: Sequence[AnyWrite], decisions: list[Decision]) -> None:
         reasons = {decision.target: decision.reason for decision in decisions}
         for write in writes:
+            if isinstance(write, ClaimWrite):
+                self._move(write)
+                continue
             (kind, name), past = write.key, _PAST[write.operation]
             if isinstance(write, Write):
                 target = target_of(write.overlay)
@@ -43,6 +47,17 @@ class Reporter:
                 reason, event = "it has no nodes left" if write.operation == "delete" else state, "CoverPool"
                 log.info(f"{past.lower()} cover pool", extra={"nodepool": name, "reason": reason})
             self._events.change(_subject(write), f"{event}{past}", f"{past} {kind} {name}: {reason}")
+
+    def _move(self, write: ClaimWrite) -> None:
+        claim, move = write.claim, write.move
+        extra = {"nodeclaim": claim.name, "node": claim.node, "nodepool": claim.pool, "reason": write.reason}
+        if move:
+            log.info("moving node", extra=extra | {"purpose": move.purpose, "pods": move.pods})
+            message = f"Marked {claim.node} as drifted, to move its {count(move.pods, 'pod')}: {write.reason}"
+        else:
+            log.info("took a mark back", extra=extra)
+            message = f"Took the mark off {claim.node}: {write.reason}"
+        self._events.change(_subject(write), "NodeMoving" if move else "MoveCancelled", message)
 
     def problems(self, problems: Iterable[Problem]) -> None:
         """`problems` is all that are current. One is reported again only if it goes away and returns."""
@@ -75,7 +90,9 @@ def write_problems(failures: Iterable[Failure]) -> Iterator[Problem]:
             yield Problem(_subject(write) if failure.status else None, "WriteFailed", message)
 
 
-def _subject(write: Write | PoolWrite) -> Subject:
+def _subject(write: AnyWrite) -> Subject:
+    if isinstance(write, ClaimWrite):
+        return Subject("NodeClaim", write.claim.name, write.claim.uid)
     if isinstance(write, PoolWrite):
         return Subject("NodePool", write.cover.name, write.stored.uid if write.stored else "")
     owner = write.overlay.owner

@@ -60,7 +60,7 @@ class Service:
         writers = self._campaign()
         try:
             if self._elector:  # the leader before us may have written since the first list
-                reconciler.observer.overlays.relist()
+                reconciler.observer.list_overlays()
             while reconciler.reconcile(self._stop):
                 pass
             reconciler.events.flush()

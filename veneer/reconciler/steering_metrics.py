@@ -18,19 +18,20 @@ class SteeringMetrics:
         self._state = make.gauges(
             "cover_pool_state", "1 for a cover pool's state.", "nodepool", "parent", "state"
         )
-        self._limit, self._held, self._requested = (
+        self._limit, self._held, self._requested, self._uncovered = (
             make.gauges(f"cover_pool_{name}", meaning, "nodepool", "parent")
             for name, meaning in (
                 ("limit_cpu", "A cover pool's limit."),
                 ("cpu", "The vCPUs that a cover pool holds."),
                 ("requested_cpu", "The vCPUs that a cover pool's pods request."),
+                ("uncovered_dollars_per_hour", "What a shedding cover pool's nodes cost at list price."),
             )
         )
 
     def show(
         self, plan: Plan, observed: Observed, requested: Mapping[str, float] | None, config: Config
     ) -> None:
-        until = paused_until(observed.overlays)
+        until = paused_until(observed.overlays, observed.pools)
         self._paused.set(until if until > observed.now else 0)
         self._settled.replace(
             {
@@ -43,6 +44,7 @@ class SteeringMetrics:
         self._state.replace({(*labels, cover.state): 1 for labels, cover in covers.items()})
         self._limit.replace({labels: cover.limit for labels, cover in covers.items()})
         self._held.replace({labels: cover.holds for labels, cover in covers.items()})
+        self._uncovered.replace({labels: cover.dollars_at_list for labels, cover in covers.items()})
         self._requested.replace(
             {} if requested is None else {labels: requested.get(labels[0], 0) for labels in covers}
         )

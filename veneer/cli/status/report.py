@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from veneer.cli.grants import grants_of, moves_of
 from veneer.cli.inputs import Inputs
 from veneer.cli.status import tables
 from veneer.clients.kubernetes import Cluster
@@ -13,10 +14,10 @@ from veneer.policy.engine import Policy
 from veneer.preferences.overlays import is_composed
 from veneer.reconciler import verdicts
 from veneer.savings.commitments.usage import COMPUTE, Balance, Kind
-from veneer.savings.steering.cover.pools import read_cover
+from veneer.savings.steering.cover.pools import State, read_cover
 from veneer.savings.steering.discount.commitment_overlays import name_of, target_of
 from veneer.savings.steering.records import is_record, paused_until
-from veneer.savings.steering.writes import PoolWrite, Write, all_writes
+from veneer.savings.steering.writes import AnyWrite, ClaimWrite, PoolWrite, all_writes
 from veneer.text import count
 from veneer.times import format_timestamp
 
@@ -37,7 +38,7 @@ class Status:
             (f"{p.subject.name}: {p.message}" if p.subject else p.message, p.reason in _UNHEALTHY)
             for p in found + inputs.plan.problems
         ]
-        until, policy = paused_until(observed.overlays), Policy(inputs.config, inputs.catalog)
+        until, policy = paused_until(observed.overlays, observed.pools), Policy(inputs.config, inputs.catalog)
         self._data: Json = {
             "pausedUntil": None
             if until <= observed.now
@@ -48,6 +49,8 @@ class Status:
             "dataAge": list(_ages(inputs)),
             "overlays": list(_overlays(inputs)),
             "coverPools": list(_covers(inputs, cluster)),
+            "grants": grants_of(inputs.plan),
+            "moves": moves_of(inputs.plan),
             "violations": [
                 {"nodePool": pool.name, "rule": rule, "types": types}
                 for pool in observed.pools
@@ -99,15 +102,17 @@ def lagging(inputs: Inputs) -> Iterator[str]:
             yield f"NodeOverlay {name} is deleted, but a finalizer holds it, so it still sets prices."
 
 
-def _is_excused(write: Write | PoolWrite, inputs: Inputs) -> bool:
+def _is_excused(write: AnyWrite, inputs: Inputs) -> bool:
     """The reconciler knows more than one look can: how long it has waited, and what it could read."""
     usage, config = inputs.observed.usage, inputs.config
     unsure = usage is None or bool(usage.doubts(inputs.observed.now))
+    if isinstance(write, ClaimWrite):
+        return write.move is not None or unsure
     if isinstance(write, PoolWrite):
         # Its reading is up to an interval older than ours, so limits may differ a little.
         stored = write.stored and read_cover(write.stored)
         close = abs(write.growth) <= config.cover.max_node_cpu and write.operation == "update"
-        return unsure or bool(close and stored and stored.state is write.cover.state)
+        return unsure or bool(close and stored and stored.state in (write.cover.state, State.RESTING))
     waits = config.overlays.compute_savings_plan.min_below_threshold_duration > 0
     waiting = waits and name_of(COMPUTE, config) not in inputs.observed.overlays
     follows_compute = target_of(write.overlay) == COMPUTE or is_composed(write.overlay)
@@ -180,5 +185,8 @@ def _covers(inputs: Inputs, cluster: Cluster) -> Iterator[Json]:
             "limitCpu": stored.limit,
             "cpu": planned.holds if planned else 0,
             "requestedCpu": use.requested,
-            "note": use.why_empty or (planned.reason if planned else "empty, and about to be deleted"),
+            "uncoveredDollarsPerHour": planned.dollars_at_list if planned else 0,
+            "note": use.why_empty
+            or use.strays
+            or (planned.reason if planned else "empty, and about to be deleted"),
         }

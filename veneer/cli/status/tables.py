@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from veneer.cli.grants import print_grants
 from veneer.cli.render import Cell, console, print_table, styled
 from veneer.karpenter.fields import Json
 from veneer.times import format_duration
@@ -26,6 +27,7 @@ def show(data: Json) -> None:
     if data["coverPools"]:
         columns = ["NODEPOOL", "FOR", "STATE", "LIMIT", "HOLDS", "REQUESTED", "NOTE"]
         print_table("Cover pools, in vCPUs", columns, map(_cover, data["coverPools"]))
+    print_grants(data["grants"], data["moves"])
     broken = [[each["nodePool"], each["rule"], str(each["types"])] for each in data["violations"]]
     print_table("Pools that break a guardrail", ["NODEPOOL", "RULE", "OFFENDING TYPES"], broken)
     for message in data["problems"]:
@@ -73,6 +75,7 @@ def _overlay(row: Json) -> list[Cell]:
 
 
 def _cover(row: Json) -> list[Cell]:
+    cost = row["uncoveredDollarsPerHour"]
     requested = "unknown" if row["requestedCpu"] is None else f"{row['requestedCpu']:g}"
     return [
         row["name"],
@@ -81,5 +84,5 @@ def _cover(row: Json) -> list[Cell]:
         str(row["limitCpu"]),
         str(row["cpu"]),
         requested,
-        row["note"],
+        row["note"] + (f". ${cost:,.2f}/h is billed at list price" if cost else ""),
     ]

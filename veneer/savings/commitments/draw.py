@@ -11,7 +11,7 @@ from veneer.savings.commitments.flexibility import LINUX, SHARED, WINDOWS, units
 from veneer.savings.commitments.usage import COMPUTE, Kind, Sku, Target, Usage
 
 PLAN_SHARE_OF_LIST = 0.72  # as Lumina assumes where it has no better rate
-_WINDOWS_LICENCE = 0.046  # $/h for each vCPU. No plan discounts it
+WINDOWS_LICENCE = 0.046  # $/h for each vCPU. No plan discounts it
 _DEDICATED_PREMIUM = 1.1
 
 
@@ -58,7 +58,7 @@ class _PlanRates:
         if siblings := self._by_family.get(_family(sku)):
             return vcpus * median(self._known[each] / self._vcpus(each) for each in siblings)
         if sku.platform != LINUX:
-            licence = _WINDOWS_LICENCE * vcpus if sku.platform == WINDOWS else 0
+            licence = WINDOWS_LICENCE * vcpus if sku.platform == WINDOWS else 0
             return self.of(sku._replace(platform=LINUX)) + licence
         if sku.tenancy != SHARED:
             return self.of(sku._replace(tenancy=SHARED)) * _DEDICATED_PREMIUM

@@ -5,9 +5,10 @@ That needs no right beyond those that the reconciler has, and no GitOps tool own
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.requirements import Requirement
 from veneer.karpenter.stamps import REASON, RECORD, TYPE, own_labels
@@ -32,12 +33,15 @@ def pause(until: float) -> Overlay:
     return record(PAUSE, {REASON: "Someone ran `veneer pause`. `veneer resume` ends it.", PAUSED_UNTIL: ends})
 
 
-def paused_until(overlays: Mapping[str, Overlay]) -> float:
-    """0 if there is no pause. One whose end can't be read lasts until it is resumed."""
-    found = overlays.get(PAUSE)
-    if not found or not found.ours or found.status.deleting:
-        return 0
-    return parse_timestamp(found.annotations.get(PAUSED_UNTIL)) or math.inf
+def paused_until(overlays: Mapping[str, Overlay], pools: Iterable[NodePool] = ()) -> float:
+    """0 if there is no pause. One whose end can't be read lasts until it is resumed.
+
+    A cluster without the NodeOverlay CRD has its pause on its cover pools.
+    """
+    ends = [value for pool in pools if pool.managed for key, value in pool.annotations if key == PAUSED_UNTIL]
+    if (found := overlays.get(PAUSE)) and found.ours and not found.status.deleting:
+        ends.append(found.annotations.get(PAUSED_UNTIL, ""))
+    return max((parse_timestamp(end) or math.inf for end in ends), default=0)
 
 
 class Settled(NamedTuple):

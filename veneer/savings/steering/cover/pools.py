@@ -10,14 +10,19 @@ from veneer.karpenter import labels, stamps
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import API_VERSION, NodePool
 from veneer.karpenter.quantities import CPU, ONE, parse_quantity
-from veneer.karpenter.requirements import Requirement
 from veneer.savings.commitments.usage import Kind, Scope, Target
 from veneer.times import format_timestamp, parse_timestamp
 
 COMMITMENT = "veneer.io/commitment"
+ENDS = "veneer.io/commitment-ends"
 SHEDDING_SINCE = "veneer.io/shedding-since"
+RESTING_SINCE = "veneer.io/resting-since"
 
-_HOLD, _SHED = "WhenEmpty", "WhenEmptyOrUnderutilized"
+LAST_LAUNCH = 5  # seconds in which Karpenter may still act on the limit from before
+
+POLICY = "consolidationPolicy"
+HOLDS, CONSOLIDATES = "WhenEmpty", "WhenEmptyOrUnderutilized"
+_DEFAULTS: Json = {POLICY: CONSOLIDATES, "consolidateAfter": "0s", "budgets": [{"nodes": "10%"}]}  # the CRD's
 _ONE_AT_A_TIME = {"nodes": "1"}
 
 
@@ -26,6 +31,11 @@ class State(StrEnum):
     HELD = "held"  # its figures are in doubt
     PAUSED = "paused"
     SHEDDING = "shedding"
+    FROZEN = "frozen"  # it keeps its nodes, but can't grow and has no discount
+    RESTING = "resting"  # its unused room is closed for a moment
+
+
+_SINCE = {State.SHEDDING: SHEDDING_SINCE, State.RESTING: RESTING_SINCE, State.HELD: stamps.HELD_SINCE}
 
 
 class Cover(NamedTuple):
@@ -39,13 +49,16 @@ class Cover(NamedTuple):
     weight: int | None
     limit: int = 0  # vCPUs
     state: State = State.ACTIVE
-    since: float | None = None  # when it began to be held, or to shed
+    since: float | None = None  # when it began to be held, to rest or to shed
     reason: str = ""  # for people, with the figures
     holds: int = 0  # vCPUs
+    excluded: tuple[str, ...] = ()  # the accelerators that it may have none of
+    ends: float | None = None  # when its commitment does, if that is known
+    dollars_at_list: float = 0  # what its nodes cost an hour, as far as no commitment pays for them
 
     @property
     def discounted(self) -> bool:
-        return self.state in (State.ACTIVE, State.HELD)
+        return self.state in (State.ACTIVE, State.HELD, State.RESTING)
 
     def shedding(self, reason: str, now: float) -> "Cover":
         since = self.since if self.state is State.SHEDDING and self.since else now
@@ -59,10 +72,12 @@ class Cover(NamedTuple):
                 stamps.REASON,
                 f"Holds the nodes of NodePool {self.parent} that {self.scope or 'commitments'} cover.",
             ),
-            (COMMITMENT, json.dumps([*self.scope.target, self.scope.zone]) if self.scope else ""),
-            (SHEDDING_SINCE if self.state is State.SHEDDING else stamps.HELD_SINCE, since),
+            (COMMITMENT, _encoded(self.scope) if self.scope else ""),
+            (ENDS, format_timestamp(self.ends) if self.ends else ""),
+            (_SINCE.get(self.state, stamps.HELD_SINCE), since),
         )
-        spec = {"template": self.template, "limits": {CPU: str(self.limit)}, "disruption": self._disruption()}
+        limits = {CPU: str(self.limit), **dict.fromkeys(self.excluded, "0")}
+        spec = {"template": self.template, "limits": limits, "disruption": self._disruption()}
         return {
             "apiVersion": API_VERSION,
             "kind": "NodePool",
@@ -76,23 +91,18 @@ class Cover(NamedTuple):
 
     def _disruption(self) -> Json:
         """Karpenter deletes a node whose pods fit elsewhere, whatever its price. Only WhenEmpty holds it."""
-        given = {
-            "consolidateAfter": "0s",
-            "budgets": [{"nodes": "10%"}],
-        } | self.disruption  # the CRD's defaults
+        given = _DEFAULTS | self.disruption
         if self.state is not State.SHEDDING:
-            return given | {"consolidationPolicy": _HOLD}
+            return given | {POLICY: HOLDS}
+        # It sheds by its parent's policy, so its pods are as safe from eviction as they would be there.
         budgets = given["budgets"] or []
-        return given | {
-            "consolidationPolicy": _SHED,
-            "budgets": budgets if _ONE_AT_A_TIME in budgets else [*budgets, _ONE_AT_A_TIME],
-        }
+        return given | {"budgets": budgets if _ONE_AT_A_TIME in budgets else [*budgets, _ONE_AT_A_TIME]}
 
 
 def read_cover(pool: NodePool) -> Cover:
     assert pool.managed
     notes, disruption = dict(pool.annotations), pool.spec.get("disruption") or {}
-    state = State.HELD if stamps.HELD_SINCE in notes else State.ACTIVE
+    state = next((state for state, key in _SINCE.items() if key in notes), State.ACTIVE)
     return Cover(
         pool.name,
         pool.managed.parent,
@@ -101,10 +111,16 @@ def read_cover(pool: NodePool) -> Cover:
         disruption,
         pool.spec.get("weight"),
         _limit(pool),
-        State.SHEDDING if SHEDDING_SINCE in notes else state,
-        parse_timestamp(notes.get(SHEDDING_SINCE) or notes.get(stamps.HELD_SINCE)),
+        state,
+        parse_timestamp(notes.get(_SINCE.get(state, ""))),
         holds=pool.managed.cpu,
+        excluded=tuple(name for name in pool.spec.get("limits") or () if "/" in name),
+        ends=parse_timestamp(notes.get(ENDS)),
     )
+
+
+def _encoded(scope: Scope) -> str:
+    return json.dumps([scope.target.kind, scope.target.family, scope.target.instance_type, scope.zone])
 
 
 def _scope(text: str) -> Scope | None:
@@ -131,27 +147,3 @@ def name_for(parent: str, scope: Scope, taken: Container[str], alone: bool) -> s
         Kind.RESERVED: f"{parent}--3-{target.instance_type.replace('.', '-')}",
     }[target.kind]
     return name if name not in taken and (alone or not scope.zone) else f"{name}-{scope.zone or 'regional'}"
-
-
-def narrowing(parent: NodePool, scope: Scope, largest: int) -> tuple[Requirement, ...]:
-    """What a cover pool requires beyond its parent."""
-    keys, target = parent.provider.keys, scope.target
-    wanted = (
-        (keys[labels.CPU], "Lt", str(largest + 1)),
-        (labels.INSTANCE_TYPE, "In", target.instance_type),
-        (keys[labels.FAMILY], "In", "" if target.instance_type else target.family),
-        (labels.ZONE, "In", scope.zone),
-    )
-    return stamps.ON_DEMAND_ONLY, *(Requirement(key, op, (value,)) for key, op, value in wanted if value)
-
-
-def template_for(parent: NodePool, narrower: tuple[Requirement, ...], stored: Json | None) -> Json:
-    template = parent.spec["template"]
-    inherited = [
-        {key: value for key, value in item.items() if key != "minValues"}
-        for item in template["spec"].get("requirements") or ()
-    ]
-    requirements = [*inherited, *(requirement.manifest() for requirement in narrower)]
-    if stored and (had := stored["spec"].get("requirements") or [])[: len(requirements)] == requirements:
-        requirements = had  # what follows ours is the webhook's guardrails
-    return {**template, "spec": {**template["spec"], "requirements": requirements}}

@@ -55,7 +55,7 @@ def overlays_for(
 def commitment_overlay(
     decision: Decision, config: Config, provider: Provider, skipped: tuple[str, ...]
 ) -> Overlay:
-    """`skipped` are the pools that no commitment reprices."""
+    """`skipped` are the pools that it must leave alone."""
     target, shape, state, settings = decision.target, decision.shape, decision.settled, config.overlays
     scope = {
         Kind.RESERVED: (labels.INSTANCE_TYPE, "In", (target.instance_type,)),
@@ -83,7 +83,7 @@ def commitment_overlay(
             Kind.EC2_INSTANCE: weights.ec2_instance_savings_plan,
             Kind.COMPUTE: weights.compute_savings_plan,
         }[target.kind],
-        (stamps.ON_DEMAND_ONLY, *(Requirement(*limit) for limit in limits if limit[2])),
+        (stamps.ON_DEMAND_ONLY, *(Requirement(key, op, values) for key, op, values in limits if values)),
         format_percent(settings_for(target.kind, settings).price_adjustment),
         labels=_labels(target, config),
         annotations=stamps.filled(
@@ -120,7 +120,7 @@ def target_of(overlay: Overlay, records: bool = False) -> Target | None:
 
 
 def shape_of(overlay: Overlay) -> Shape:
-    zones = [z for r in overlay.requirements if r[:2] == (labels.ZONE, "In") for z in r.values]
+    zones = [z for r in overlay.requirements if r.key == labels.ZONE and r.operator == "In" for z in r.values]
     notes = overlay.annotations
     pools = overlay.pool_names if SETTLED in notes else ()
     return Shape(tuple(zones), USE_UNKNOWN in notes, parse_timestamp(notes.get(HELD_SINCE)), pools)

@@ -19,12 +19,13 @@ from veneer.savings.steering.cover.pools import Cover
 NAME = "cover-discount"
 # Below any usual spot price. -100% would erase the order of types.
 DISCOUNT = Decimal(-90)
+_COMBINED = ", combined with the cover pools' discount"
 
 
 def discounts(covers: Iterable[Cover], parents: Mapping[str, NodePool], config: Config) -> Iterator[Overlay]:
-    weight = (
-        config.overlays.weights.compute_savings_plan
-    )  # free here, as the Compute overlay skips these pools
+    """With cover.move nothing needs drawing in, so only the parents' preferences remain."""
+    weight = config.overlays.weights.compute_savings_plan  # free, as the Compute overlay skips these pools
+    discount = Decimal(0) if config.cover.move else DISCOUNT
     pools: dict[str, list[str]] = defaultdict(list)
     overlays = {
         NAME: _overlay(NAME, weight, (), DISCOUNT, "Draws nodes into cover pools, up to their limits.")
@@ -32,13 +33,14 @@ def discounts(covers: Iterable[Cover], parents: Mapping[str, NodePool], config: 
     for cover in covers:
         if not cover.discounted:
             continue
-        pools[NAME].append(cover.name)
+        if discount:
+            pools[NAME].append(cover.name)
         parent = parents.get(cover.parent)
         for wish in valid_preferences(parent) if parent and config.preferences.enabled else ():
             if ON_DEMAND in capacity_types(wish.matchers) and weight + wish.number <= MAX_WEIGHT:
-                reason = f"Their parents' {PREFIX}{wish.number}, combined with the cover pools' discount."
+                reason = f"Their parents' {PREFIX}{wish.number}{_COMBINED if discount else ''}."
                 carried = _overlay(
-                    "", weight + wish.number, wish.matchers, compose(wish.percent, DISCOUNT), reason
+                    "", weight + wish.number, wish.matchers, compose(wish.percent, discount), reason
                 )
                 name = f"cover-pref-{wish.number}-{stamps.digest(content_of(carried))}"
                 overlays.setdefault(name, carried._replace(name=name))

@@ -17,7 +17,7 @@ from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.pricing import SPOT_SHARE, estimate
 from veneer.karpenter.requirements import capacity_types
 from veneer.savings.commitments.draw import PLAN_SHARE_OF_LIST, known_or_twin
-from veneer.savings.commitments.usage import Kind, Target
+from veneer.savings.commitments.usage import Sku, Target
 from veneer.savings.steering.discount.thresholds import HAS_ROOM, USED_UP, Decision, Shape
 from veneer.savings.steering.records import Settled
 from veneer.savings.steering.situation import Situation
@@ -43,6 +43,8 @@ def settle(
 ) -> Decision:
     """`pools` are those that commitment overlays reprice."""
     target = decision.target
+    if decision.code == "paused":
+        return decision._replace(settled=stored)
     if decision.code in ("data_unknown", "not_read"):
         # What is on follows the overlay, which goes after staleGrace. What is off stays off.
         return decision._replace(settled=stored if stored and (decision.exists or not stored.on) else None)
@@ -115,7 +117,7 @@ def _weigh(
     load = situation.vcpus(nodes)
     on_demand = situation.vcpus(node for node in nodes if node.capacity_type == ON_DEMAND)
     covered = target.instance_type or f"{target.family}.{rival.partition('.')[2]}"
-    unit = 1 if target.kind is Kind.RESERVED else situation.draw(covered)
+    unit = situation.draws.of(target, Sku(covered))
     free = situation.without(nodes).balance(target)
     vcpus = known_or_twin(covered, situation.catalog).vcpus
     room = round(situation.share * max(0, free.remaining) / unit * vcpus) if free else 0

@@ -1,4 +1,4 @@
-"""Whether one commitment should have an overlay now."""
+"""Whether a commitment has enough room for an overlay, by the thresholds in the settings."""
 
 from typing import NamedTuple
 
@@ -43,41 +43,28 @@ def settings_for(kind: Kind, settings: Overlays) -> Commitment:
     }[kind]
 
 
-def decide(
-    target: Target, usage: Usage | None, current: Shape | None, settings: Overlays, now: float
-) -> Decision:
-    """`current` is the overlay that the commitment has; `usage` is None until the source has been asked."""
-    if not settings_for(target.kind, settings).enabled:
-        return Decision(target, False, "disabled", "this kind of commitment is switched off")
-    if usage is None:
-        return Decision(
-            target, current is not None, "not_read", "commitments were not read", current or Shape()
-        )
-    if usage.is_gone(target, now):
-        code = "ri_not_found" if target.kind is Kind.RESERVED else "no_capacity"
-        return Decision(target, False, code, "the commitment is gone")
-    doubt, balance = usage.doubt_about(target, now), usage.balance(target)
-    if doubt or balance is None:
-        return _hold(target, doubt, current, settings, now)
+def by_figures(target: Target, usage: Usage, has_overlay: bool, settings: Overlays) -> Decision:
+    """For a commitment whose figures can be trusted."""
+    balance = usage.balance(target)
+    assert balance
     if target.kind is Kind.RESERVED:
         return _reservation(target, balance, usage)
-    return _plan(target, balance, current is not None, settings)
+    return _plan(target, balance, figures(target, usage), has_overlay, settings)
 
 
-def _hold(target: Target, doubt: str, current: Shape | None, settings: Overlays, now: float) -> Decision:
-    """Unknown is not zero, but no discount may outlive its commitment for long."""
-    if current is None:
-        return Decision(target, False, "data_unknown", doubt)
-    since = min(now, current.held_since or now)
-    if (left := since + settings.stale_grace - now) <= 0:
-        return Decision(target, False, "data_unknown", f"withdrawn after staleGrace: {doubt}")
-    reason = f"held for another {format_duration(left)}: {doubt}"
-    return Decision(target, True, "data_unknown", reason, current._replace(held_since=since))
+def figures(target: Target, usage: Usage) -> str:
+    balance = usage.balance(target)
+    assert balance
+    if target.kind is Kind.RESERVED:
+        return f"{round(balance.remaining, 2):g} of {balance.commitment:g} {target.instance_type} RIs spare"
+    return (
+        f"{balance.utilization:.1f}% used, ${balance.remaining:,.2f}/h of ${balance.commitment:,.2f}/h left"
+    )
 
 
 def _reservation(target: Target, balance: Balance, usage: Usage) -> Decision:
     owned = f"{balance.commitment:g} {target.instance_type} RIs"
-    spare = f"{round(balance.remaining, 2):g} of {owned} spare"
+    spare = figures(target, usage)
     zones = {zone for zone, part in usage.by_zone(target).items() if part and round(part.remaining, 6) >= 1}
     if not zones:
         reason = f"{spare}: no whole one" if round(balance.remaining, 2) > 0 else f"all {owned} are in use"
@@ -88,9 +75,8 @@ def _reservation(target: Target, balance: Balance, usage: Usage) -> Decision:
     return Decision(target, True, "ri_available", reason, shape)
 
 
-def _plan(target: Target, balance: Balance, has_overlay: bool, settings: Overlays) -> Decision:
+def _plan(target: Target, balance: Balance, figures: str, has_overlay: bool, settings: Overlays) -> Decision:
     used, threshold = balance.utilization, settings.utilization_threshold
-    figures = f"{used:.1f}% used, ${balance.remaining:,.2f}/h of ${balance.commitment:,.2f}/h left"
     floor = settings.compute_savings_plan.min_remaining_capacity_dollars
     if used >= threshold:
         return Decision(

@@ -1,0 +1,1 @@
+"""Moves: Veneer marks one NodeClaim as drifted, and Karpenter replaces it with the nodes that it needs."""

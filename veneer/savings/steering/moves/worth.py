@@ -1,0 +1,90 @@
+"""Whether a node's pods could run in a cover pool, and whether moving them is worth their evictions."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.labels import ON_DEMAND
+from veneer.karpenter.nodeclaim import NodeClaim
+from veneer.karpenter.nodepool import parse_nodepool
+from veneer.karpenter.pricing import PriceList, estimate_prices
+from veneer.karpenter.quantities import CPU, MEMORY, MIB, ONE, total
+from veneer.savings.commitments.draw import known_or_twin
+from veneer.savings.commitments.room import left_uncovered
+from veneer.savings.steering.cover.pools import Cover
+from veneer.savings.steering.situation import Situation
+from veneer.scheduling.fit import Fit, demand
+from veneer.scheduling.provisioning import PoolSpec
+from veneer.scheduling.workload import Workload
+
+LEAST_SHARE = 0.25  # of a node's load that must fit. The rest is evicted only to land in the parent again
+_BALANCED_SHARE = 0.5  # Karpenter's Balanced policy wants the saving to be half the disruption
+_WORTH_AN_EVICTION = 1 / 730  # $/h: a dollar a month
+
+
+class Appraisal(NamedTuple):
+    load: float  # the vCPUs that the node's pods take up
+    share: float  # of the load that would enter the cover pools
+    dollars: float  # saved an hour
+    into: dict[str, int]  # vCPUs, by cover pool
+
+
+class Appraiser:
+    def __init__(self, covers: Mapping[str, Cover], situation: Situation) -> None:
+        self._covers, self._situation = covers, situation
+        self._fit = cache(self._fit_of)
+        self._unpaid: dict[tuple[str, str], bool] = {}
+
+    def load(self, node: NodeClaim, pods: Sequence[Workload]) -> float:
+        """By CPU or by memory, whichever fills the node more."""
+        instance = known_or_twin(node.instance_type, self._situation.catalog)
+        requests = total(*(pod.requests for pod in pods))
+        by_memory = requests.get(MEMORY, 0) / MIB / instance.memory_mib * instance.vcpus
+        return max(requests.get(CPU, 0) / ONE, by_memory)
+
+    def costs_money(self, node: NodeClaim) -> bool:
+        """An on-demand node that some commitment already pays for has nothing to gain."""
+        if node.capacity_type != ON_DEMAND:
+            return True
+        situation, kind = self._situation, (node.instance_type, node.zone)
+        if kind not in self._unpaid:
+            uncovered = left_uncovered(situation.without([node]), [node], situation.catalog)
+            self._unpaid[kind] = uncovered >= situation.vcpus([node]) / 2
+        return self._unpaid[kind]
+
+    def appraise(
+        self, node: NodeClaim, pods: Sequence[Workload], openings: Mapping[str, int]
+    ) -> Appraisal | None:
+        """None if it isn't worth it. `openings` is the vCPUs that each of its cover pools could launch."""
+        suited = {
+            name: vcpus for name, vcpus in openings.items() if all(self._takes(name, pod) for pod in pods)
+        }
+        entering = [
+            pod for pod in pods if any(self._takes(name, pod, vcpus) for name, vcpus in suited.items())
+        ]
+        if not entering:
+            return None
+        load = self.load(node, pods)
+        share = min(self.load(node, entering), sum(suited.values())) / load if load else 1
+        dollars = share * self._situation.price(node)
+        policy = (self._situation.pools[node.pool].spec.get("disruption") or {}).get("consolidationPolicy")
+        if share < (_BALANCED_SHARE if policy == "Balanced" else LEAST_SHARE):
+            return None
+        size = self._situation.vcpus([node])
+        into = {name: min(vcpus, size) for name, vcpus in suited.items()}
+        return Appraisal(load, share, dollars, into) if dollars >= _WORTH_AN_EVICTION * len(pods) else None
+
+    def _takes(self, name: str, pod: Workload, vcpus: int | None = None) -> bool:
+        """Karpenter first tries all of a pod's wishes in every pool, so one that prefers spot stays."""
+        room = dict.fromkeys(self._covers[name].excluded, 0) | ({CPU: vcpus * ONE} if vcpus else {})
+        return self._fit(name).refusal(next(pod.attempts()), demand(pod), room) is None
+
+    def _fit_of(self, name: str) -> Fit:
+        catalog, pool = self._situation.catalog, parse_nodepool(self._covers[name].manifest())
+        return Fit(PoolSpec(pool), catalog, _everything_on_offer(catalog), self._situation.observed.daemons)
+
+
+@lru_cache(maxsize=1)
+def _everything_on_offer(catalog: Catalog) -> PriceList:
+    return PriceList(estimate_prices(catalog), catalog)
