@@ -33,6 +33,19 @@
 {{ if and .Values.reconciler.enabled (dig "cover" "enabled" false (.Values.config | default dict)) }}yes{{ end }}
 {{- end }}
 
+{{- define "veneer.moves" -}}
+{{ if and (include "veneer.covers" .) (dig "cover" "move" false .Values.config) }}yes{{ end }}
+{{- end }}
+
+{{/* The users that the admission policies confine, as a CEL list. */}}
+{{- define "veneer.writers" -}}
+{{- $users := list }}
+{{- range list "reconciler" "cleanup" }}
+  {{- $users = append $users (printf "system:serviceaccount:%s:%s" $.Release.Namespace (include "veneer.accountName" (list $ .))) }}
+{{- end }}
+{{- toJson $users }}
+{{- end }}
+
 {{- define "veneer.watches" -}}
 {{ if and .Values.webhook.enabled (ne (toString .Values.webhook.watch) "false") }}yes{{ end }}
 {{- end }}

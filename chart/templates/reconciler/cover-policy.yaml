@@ -1,9 +1,5 @@
 {{- if include "veneer.covers" . }}
 {{- $policy := list . "cover" }}
-{{- $users := list }}
-{{- range list "reconciler" "cleanup" }}
-  {{- $users = append $users (printf "system:serviceaccount:%s:%s" $.Release.Namespace (include "veneer.accountName" (list $ .))) }}
-{{- end }}
 # RBAC can't limit the right to write NodePools by label. This does.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -19,7 +15,7 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
   matchConditions:
     - name: by-veneer
-      expression: request.userInfo.username in {{ toJson $users }}
+      expression: request.userInfo.username in {{ include "veneer.writers" . }}
   validations:
     # Before and after, so that Veneer can neither adopt a pool nor give one away.
     {{- range list "oldObject" "object" }}
@@ -27,6 +23,12 @@ spec:
       message: Veneer may write only NodePools that are labelled app.kubernetes.io/managed-by=veneer.
       reason: Forbidden
     {{- end }}
+    # Labels can be copied to any pool, so the name must be a cover pool's too.
+    - expression: >-
+        [object, oldObject].all(pool, pool == null ||
+          pool.metadata.name.startsWith(pool.metadata.?labels[?"veneer.io/source-nodepool"].orValue("") + "--"))
+      message: Veneer may write only NodePools that are named as cover pools are.
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

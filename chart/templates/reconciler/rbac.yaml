@@ -19,6 +19,19 @@
   resources: [pods]
   verbs: [list]
 {{- end }}
+{{- if include "veneer.moves" . }}
+# The policy {{ include "veneer.component" (list . "move") }} narrows this to two annotations.
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims]
+  verbs: [patch]
+# To check that nothing protects a node before it is moved.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list]
+{{- end }}
 {{- end }}
 
 {{- if .Values.reconciler.enabled }}

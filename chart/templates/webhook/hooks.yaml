@@ -48,6 +48,16 @@ webhooks:
     matchConditions:
       - name: not-being-deleted
         expression: request.operation == "CREATE" || !has(oldObject.metadata.deletionTimestamp)
+      # Closing a cover pool must get through while Veneer is down. Only its template can break a rule.
+      - name: not-a-cover-pools-limit
+        expression: >-
+          request.operation != "UPDATE" || !has(object.spec) || !has(object.spec.template) ||
+          object.spec.template != oldObject.spec.template ||
+          ![object, oldObject].all(pool, has(pool.metadata.labels) &&
+            "app.kubernetes.io/managed-by" in pool.metadata.labels &&
+            pool.metadata.labels["app.kubernetes.io/managed-by"] == "veneer" &&
+            "veneer.io/source-nodepool" in pool.metadata.labels &&
+            pool.metadata.name.startsWith(pool.metadata.labels["veneer.io/source-nodepool"] + "--"))
       - name: spec-or-preference-changes
         expression: >-
           request.operation == "CREATE" || !has(object.spec) || object.spec != oldObject.spec ||
