@@ -1,4 +1,4 @@
-# A Grafana dashboard. The template gives each panel its type, data source and place, three to a row,
+# A Grafana dashboard. The template gives each panel a default type, its data source and its place, three to a row,
 # starts each legend with the cluster, and fills in:
 #   CLUSTER  the label that tells clusters apart
 #   CHOSEN   a matcher for the chosen clusters
@@ -24,6 +24,18 @@ templating:
       allValue: .*
       current: {text: All, value: $__all}
 panels:
+  - title: Saved by cover pools, in the time shown
+    type: stat
+    fieldConfig: {defaults: {unit: currencyUSD}}
+    targets:
+      - expr: sum by (CLUSTER) (increase(veneer_saved_dollars_total{CHOSEN}[$__range]))
+        instant: true
+        legendFormat: saved
+  - title: Saved per hour
+    fieldConfig: {defaults: {unit: currencyUSD}}
+    targets:
+      - expr: sum by (CLUSTER, nodepool) (rate(veneer_saved_dollars_total{CHOSEN}[15m])) * 3600
+        legendFormat: "{{nodepool}}"
   - title: Unused commitment per hour
     fieldConfig: {defaults: {unit: currencyUSD}}
     targets:

@@ -8,10 +8,12 @@ import time
 import pytest
 
 from dev.aws.account import Day, stamp
+from dev.aws.spend import ReservedDay
 from dev.cluster.lumina import ACCOUNT, REGION, Scrape
 from tests.builders import nodeclaim, pool
 from tests.judging import as_yaml, run
 from tests.launches import explained
+from tests.pages import Page
 from veneer.errors import InputError
 from veneer.files.price_csv import read_prices
 
@@ -57,6 +59,13 @@ def test_a_missing_right_gives_no_figure_and_is_named(aws):
     assert "ec2:DescribeInstances" in run("savings").stderr
 
 
+def test_ris_are_unknown_while_a_region_cant_be_read(aws):
+    aws.account().reserve(4, "c5.large").reserve(100, "c5.large", region="eu-west-1")
+    aws.refuse(region="eu-west-1")
+    code, report = savings()
+    assert (code, report["commitments"][0]["committed"], report["unusedDollarsPerMonth"]) == (1, None, None)
+
+
 def spot_nodes(tmp_path, *requirements):
     claims = [nodeclaim(f"n{i}", capacity="spot") for i in range(10)]
     for claim in claims:
@@ -88,6 +97,50 @@ def test_history_costs_money_so_it_is_asked_for(aws, monkeypatch):
     assert [point["unusedDollarsPerHour"] for point in savings("--since", "7 days")[1]["history"]] == [2, 6]
     drawn = run("savings", "--since", "7d").stdout
     assert all(words in drawn for words in ("$6.00 |", "$4.00/h on average", "+????"))
+
+
+def test_the_history_covers_ris(aws, monkeypatch):
+    monkeypatch.setenv("VENEER_COMMITMENTS_COST_EXPLORER", "true")
+    account = aws.account().plan(10)
+    account.days, account.spend.reserved = [Day(8, 0, 2)], [ReservedDay(owned=10, unused=4, dollars=0.5)]
+    report = savings("--since", "7d")[1]
+    [point] = report["history"]
+    assert [point[name] for name in ("unusedDollarsPerHour", "committedDollarsPerHour")] == [4, 15]
+    assert (point["unusedReservedInstances"], report["savedDollars"]) == (4, None)
+    assert "Set prometheusUrl" in str(report["notes"])
+
+
+@pytest.mark.parametrize("committed", [0, 2])
+def test_empty_capacity_reservations_add_to_what_is_idle(aws, committed):
+    account = aws.account().hold(5, "m6i.xlarge")
+    if committed:
+        account.plan(committed)
+    report = savings()[1]
+    empty = {"instanceType": "m6i.xlarge", "zone": "us-west-2a", "empty": 5, "dollarsPerHour": 1}
+    assert (report["capacityReservations"], report["uncoveredDollarsPerHour"]) == ([empty], 0)
+    assert report["idleDollarsPerMonth"] >= 730 * max(1, committed)
+    assert "of which $730 is for 5 empty places" in run("savings").stdout
+
+
+def test_uncovered_spend_is_at_list_price(aws):
+    aws.account().plan(0.3).run(10, "m5.xlarge")
+    assert savings()[1]["uncoveredDollarsPerHour"] == pytest.approx(8 * 0.2)
+
+
+def test_what_cant_be_recovered_is_named_with_its_setting(aws, tmp_path):
+    aws.account().reserve(2, "c5.xlarge")
+    [stays] = savings(spot_nodes(tmp_path))[1]["unrecoverable"]
+    assert [stays[name] for name in ("kind", "scope", "dollarsPerMonth")] == ["reserved", "c5.xlarge", 116.8]
+    assert "requirements allows no c5.xlarge" in stays["why"]
+
+
+def test_the_page_stands_alone_and_names_stay_text(aws, tmp_path, monkeypatch):
+    monkeypatch.setenv("VENEER_COMMITMENTS_COST_EXPLORER", "true")
+    name = "</svg><script>a()</script>"
+    aws.account().plan(10).plan(1, name).days = [Day(8, 0, 2), Day(4, 0, 6)]
+    page = Page(run("savings", spot_nodes(tmp_path), "--since", "7d", "-o", "html").stdout)
+    assert (page.tags["svg"], page.stands_alone) == (2, True)
+    assert page.text.count(name) >= 2  # in the table, and on a bar
 
 
 def test_a_scrape_leaves_unknown_what_lumina_cant_tell(tmp_path, monkeypatch):

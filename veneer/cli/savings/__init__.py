@@ -1,104 +1,111 @@
 """`veneer savings`"""
 
-import re
 import sys
 import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
-from veneer import sources
+from veneer.cli.contexts import Outcome, across, chosen_contexts, context_options
+from veneer.cli.document import show
 from veneer.cli.inputs import connect, gather, metrics_option, settings
-from veneer.cli.options import cluster_options, config_option, output_option
+from veneer.cli.options import Duration, config_option, output_option
+from veneer.cli.paths import reading_options
 from veneer.cli.progress import Progress
+from veneer.cli.savings import records
+from veneer.cli.savings.members import Readings
 from veneer.cli.savings.report import Report
-from veneer.config import Config
 from veneer.errors import InputError, UnavailableError
-from veneer.files.scrape import Scrape
-from veneer.savings.accounting.idle import statement
-from veneer.savings.accounting.recovery import recoverable
-from veneer.savings.commitments.usage import Usage
-from veneer.savings.steering.situation import Situation
-from veneer.sources.lumina.scrape import has_series, usage_in
-from veneer.text import printable, quote
+from veneer.repository.reading import Reading
+from veneer.savings.accounting.fleet import Member
+from veneer.savings.accounting.review import review
+from veneer.sources.lumina.scrape import has_series
+from veneer.sources.past import Past, look_back
+from veneer.text import printable
+from veneer.times import MINUTE
 
-_UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
-_PART = re.compile(r"([0-9]{1,6}(?:\.[0-9]+)?)(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)")
-_ANY_REGION = "us-east-1"
+if TYPE_CHECKING:
+    from veneer.clients.kubernetes import Cluster
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@reading_options
 @metrics_option
 @click.option("--cluster", "live", is_flag=True, help="Add what this cluster could recover.")
-@click.option("--since", metavar="AGE", help="Add the Savings Plans' history, such as 30d.")
-@output_option("table", "json", "csv")
+@click.option("--since", type=Duration(least=MINUTE), help="Add what was idle and saved, such as in 30d.")
+@output_option("table", "json", "csv", "html")
 @config_option
-@cluster_options
+@context_options
 def savings(
     paths: tuple[str, ...],
+    reading: Reading,
     metrics: str | None,
     live: bool,
-    since: str | None,
+    since: float | None,
     output: str,
     config_path: str | None,
     kubeconfig: str | None,
-    context: str | None,
+    contexts: tuple[str, ...],
+    all_contexts: bool,
 ) -> None:
     """Show what is committed, used, idle and about to end, in dollars. Changes nothing.
 
     PATH holds a cluster's NodePools and NodeClaims, in place of --cluster.
     """
-    seconds = None if since is None else _age(since)
-    if seconds and metrics:
+    if since and metrics:
         raise InputError("A saved scrape has no history. Leave out --since or --metrics.")
-    cluster = connect(kubeconfig, context) if live or kubeconfig or context else None
-    inputs = gather(settings(config_path, cluster), paths, metrics, cluster, commitments=False)
-    if inputs.scrape is not None and not has_series(inputs.scrape):
-        raise InputError(f"{metrics}: no Lumina series in it. Save Lumina's /metrics page.")
-    has_nodes, history, failure = bool(cluster or paths), None, ""
+    names = chosen_contexts(kubeconfig, contexts, all_contexts)
+    if paths and len(names) > 1:
+        raise InputError("PATH is one cluster's, and would count once for each context. Leave one out.")
+    readings, has_cluster = Readings(), bool(live or kubeconfig or names)
+
+    def look(cluster: "Cluster | None") -> Member:
+        inputs = gather(
+            settings(config_path, cluster), paths, metrics, cluster, commitments=False, reading=reading
+        )
+        if inputs.scrape is not None and not has_series(inputs.scrape):
+            raise InputError(f"{metrics}: no Lumina series in it. Save Lumina's /metrics page.")
+        return readings.member(inputs, has_cluster or bool(paths))
+
     with Progress() as progress:
         progress.text = "Reading commitments and instances"
-        config, usage = _read(inputs.config, inputs.scrape, inputs.observed.activity.instance_ids, has_nodes)
+        if all_contexts or len(names) > 1:
+            members, unread = _fleet(across(look, kubeconfig, names))
+        else:
+            cluster = connect(kubeconfig, next(iter(names), None)) if has_cluster else None
+            members, unread = [replace(look(cluster), context="".join(names))], {}
         now = time.time()
-        try:
-            history = sources.history(config, seconds, now) if seconds and not usage.error else None
-        except UnavailableError as error:
-            failure = f"No history: {error}"
-    situation = Situation(config, inputs.catalog, inputs.observed._replace(now=now, usage=usage), {})
-    money = statement(usage, now)
-    recoveries = recoverable(situation) if has_nodes and money.sound else None
-    report = Report(usage, money, recoveries, history, seconds or 0, now, failure)
-    {"table": report.show, "json": report.show_json, "csv": report.show_csv}[output]()
+        found = review(members, unread, has_cluster or bool(paths), now)
+        configs = [member.config for member in members]
+        past = look_back(configs, since, now) if since and not found.usage.error else Past(since or 0)
+    report = Report(found, past, now)
+    _show(report, output)
+    failed = bool(past.failure or found.left_out or not found.money.sound)
     for problem in report.problems:
-        click.echo(f"{'warning' if money.sound and not failure else 'error'}: {printable(problem)}", err=True)
-    if failure or not money.sound:
+        click.echo(f"{'error' if failed else 'warning'}: {printable(problem)}", err=True)
+    if failed:
         sys.exit(1)
 
 
-def _age(text: str) -> float:
-    compact = "".join(text.split()).lower()
-    seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in _PART.findall(compact))
-    if _PART.sub("", compact) or not 60 <= seconds <= 366 * _UNITS["d"]:
-        raise InputError(f"--since {quote(text)} must be from a minute to a year, such as 12h, 30d or 8w.")
-    return float(seconds)
-
-
-def _read(config: Config, scrape: Scrape | None, ids: list[str], has_nodes: bool) -> tuple[Config, Usage]:
-    if scrape is not None:
-        # A scrape is Lumina's, whatever the source is, and can't say which account and region are ours.
-        lumina = config.commitments.model_copy(update={"source": "lumina"})
-        return config, usage_in(scrape, config.model_copy(update={"commitments": lumina}), time.time())
-    if config.commitments.source == "lumina" and not config.has_aws:
-        raise InputError(
-            "Nothing to read. Set VENEER_COMMITMENTS_SOURCE=aws to ask AWS with your credentials, "
-            "or set prometheusUrl, aws.accountId and aws.region to ask Lumina."
+def _fleet(outcomes: list[Outcome[Member]]) -> tuple[list[Member], dict[str, str]]:
+    """The clusters that could be read, and why each of the others couldn't."""
+    members = [replace(each.value, context=each.context) for each in outcomes if each.value]
+    unread = {each.context: each.error for each in outcomes if each.error}
+    if not members:
+        raise UnavailableError(
+            " ".join(["No context was read.", *(f"{n}: {why}" for n, why in unread.items())])
         )
-    try:
-        source = sources.connect(config)
-    except sources.NoRegionError:
-        if has_nodes:
-            raise
-        # The money is that of all regions, so any will do to start from.
-        source = sources.connect(config.in_region(_ANY_REGION))
-    usage = source.read(ids)
-    return source.config, usage
+    return members, unread
+
+
+def _show(report: Report, output: str) -> None:
+    if output == "html":
+        from veneer.cli.document.page import show_page  # slow to import
+
+        show_page("What the commitments cost and save", report.blocks(with_problems=True), report.now)
+    elif output == "table":
+        show(report.blocks())
+    else:
+        (records.show_json if output == "json" else records.show_table)(report)

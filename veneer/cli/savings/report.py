@@ -1,189 +1,173 @@
-"""What `veneer savings` prints."""
+"""What `veneer savings` tells people."""
 
-import csv
-import json
-import re
-import sys
 from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-import click
-
-from veneer.cli.render import Cell, console, print_table, styled
+from veneer.cli.document import Bars, Block, Drawing, Lines, Notes, Table, dollars, in_a_month
+from veneer.cli.render import Cell, console, styled
 from veneer.cli.savings.bars import chart
-from veneer.karpenter.fields import Json
-from veneer.savings.accounting.idle import HOURS_A_MONTH, History, Row, Statement
-from veneer.savings.accounting.recovery import Recovery
-from veneer.savings.commitments.usage import Kind, Usage
-from veneer.text import count, printable, some
-from veneer.times import format_timestamp
+from veneer.savings.accounting.held import ENDS_SOON
+from veneer.savings.accounting.idle import HOURS_A_MONTH, History, Row, kind_name, scope_name
+from veneer.savings.accounting.recovery import Outlook
+from veneer.savings.accounting.review import Review
+from veneer.savings.commitments.usage import Kind
+from veneer.sources.past import Past
+from veneer.text import count, some
+from veneer.times import DAY, HOUR, format_duration, format_timestamp
 
-_DAY = 86400
-_SOON = 30 * _DAY
-_FIELDS = ("kind", "scope", "committed", "used", "unit", "unusedDollarsPerHour", "ends")
-_HISTORY_FIELDS = ("time", "unusedDollarsPerHour")
+_MOST_BARS = 15
 
 
 class Report(NamedTuple):
-    usage: Usage
-    money: Statement
-    recoveries: list[Recovery] | None
-    history: History | None
-    since: float
+    review: Review
+    past: Past
     now: float
-    failure: str
 
     @property
     def problems(self) -> list[str]:
-        return [*self.usage.doubts(self.now), *filter(None, [self.failure])]
+        left_out = [f"Context {name} is left out: {why}" for name, why in self.review.left_out.items()]
+        return [*self.review.usage.doubts(self.now), *left_out, *filter(None, [self.past.failure])]
 
-    def show(self) -> None:
-        if self.usage.error:
+    def blocks(self, with_problems: bool = False) -> Iterator[Block]:
+        if with_problems:
+            yield from (f"Warning: {problem}" for problem in self.problems)
+        if self.review.usage.error:
             return
-        columns = ("KIND", "SCOPE", "COMMITTED", "USED", "IDLE/HOUR", "IDLE/MONTH", "ENDS")
-        if self.money.rows:
-            print_table("", columns, map(self._cells, self.money.rows))
-        elif self.money.sound:
-            click.echo(f"{self.usage.source} shows no Savings Plans or Reserved Instances for EC2.")
-        click.echo(f"Idle: {self._total()}.")
-        if self.recoveries is not None:
-            self._show_recoveries(self.recoveries)
-        if self.history:
-            self._show_history(self.history)
-        click.echo("".join(f"\nnote: {printable(note)}" for note in self._notes()))
+        yield from self._present()
+        if self.review.outlook:
+            yield from self._outlook(self.review.outlook)
+        if self.past.history:
+            yield from self._history(self.past.history)
+        if self.past.saved is not None:
+            period = self.past.seconds
+            last = format_duration(period) if period % DAY else count(int(period / DAY), "day")
+            yield f"Saved by cover pools in the last {last}: about {dollars(self.past.saved)}."
+        yield Notes(list(self.notes()))
 
-    def show_json(self) -> None:
-        recovered = None if self.recoveries is None else sum(each.dollars for each in self.recoveries)
-        report: Json = {
-            "commitments": self._records(),
-            "unusedDollarsPerMonth": _monthly(self.money.idle),
-            "recoverableDollarsPerMonth": _monthly(recovered),
-            "notes": [*self.problems, *self._notes()],
-        }
-        if self.recoveries is not None:
-            report["recoverable"] = [
-                {
-                    "pool": each.pool,
-                    "commitments": list(map(str, each.commitments)),
-                    "vcpus": each.vcpus,
-                    "dollarsPerMonth": _monthly(each.dollars),
-                    "settings": each.settings,
-                }
-                for each in self.recoveries
+    def notes(self) -> Iterator[str]:
+        usage, money, outlook = self.review.usage, self.review.money, self.review.outlook
+        if self.review.idle:
+            yield f"A month is an estimate: {HOURS_A_MONTH} hours like this moment. Your bill is what counts."
+        for row in money.rows:
+            if row.ends and row.ends - self.now < ENDS_SOON:
+                yield f"The first of the {row.target} ends {self._wait(row.ends)}. See `veneer advise`."
+        if unpriced := [target.instance_type for target in money.unpriced]:
+            yield f"The total leaves out RIs for {some(unpriced)}: {usage.source} lacks their price."
+        if understated := [row.scope for row in money.rows if row.understated]:
+            yield f"The cost of RIs for {some(understated)} is partial: it lacks what was paid up front."
+        if usage.empty_capacity:
+            yield (
+                "Empty places are at list price. A commitment that pays for one counts as used. Cancel the "
+                "reservation, or select it in an EC2NodeClass and allow the capacity type reserved in a pool."
+            )
+        if outlook and outlook.recoveries:
+            yield (
+                "Recoverable is an estimate: the spot and uncovered spend of nodes, if their pods can "
+                f"move. Prices that {usage.source} lacks are estimated from vCPUs and memory."
+            )
+        yield from self.past.notes
+        yield from usage.notes
+
+    def _present(self) -> Iterator[Block]:
+        usage, money = self.review.usage, self.review.money
+        if money.rows:
+            columns = ("KIND", "SCOPE", "COMMITTED", "USED", "IDLE/HOUR", "IDLE/MONTH", "ENDS")
+            yield Table(columns, list(map(self._cells, money.rows)))
+        elif money.sound:
+            yield f"{usage.source} shows no Savings Plans or Reserved Instances for EC2."
+        if usage.empty_capacity:
+            rows = [
+                [
+                    each.instance_type,
+                    each.zone,
+                    f"{each.empty:,}",
+                    dollars(each.dollars),
+                    in_a_month(each.dollars),
+                ]
+                for each in usage.empty_capacity
             ]
-        if self.since:
-            report["history"] = self._points() if self.history else None
-        click.echo(json.dumps(report, indent=2))
-
-    def show_csv(self) -> None:
-        """One table to a file: the history if that was asked for."""
-        fields, records = (_HISTORY_FIELDS, self._points()) if self.since else (_FIELDS, self._records())
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([fields, *([_as_text(record[name]) for name in fields] for record in records)])
-        for note in self._notes():
-            click.echo(f"note: {printable(note)}", err=True)
-
-    def _records(self) -> list[Json]:
-        return [
-            {
-                "kind": row.kind,
-                "scope": row.scope,
-                "committed": row.committed,
-                "used": row.used,
-                "unit": "instances" if row.target.kind is Kind.RESERVED else "$/h",
-                "unusedDollarsPerHour": row.idle,
-                "ends": row.ends and format_timestamp(row.ends),
-            }
-            for row in self.money.rows
+            yield Table(("CAPACITY RESERVATION", "ZONE", "EMPTY", "IDLE/HOUR", "IDLE/MONTH"), rows)
+        yield f"Idle: {self._total()}."
+        if usage.uncovered is not None:
+            yield f"On demand, with no commitment: about {in_a_month(usage.uncovered)} a month at list price."
+        priced = [
+            (f"{r.kind} {r.scope}", r.cost - r.idle, r.idle)
+            for r in money.rows
+            if r.cost and r.idle is not None
         ]
-
-    def _points(self) -> list[Json]:
-        points = sorted(self.history.idle.items()) if self.history else []
-        return [{"time": format_timestamp(t), "unusedDollarsPerHour": round(idle, 6)} for t, idle in points]
+        if priced:
+            labels, used, idle = zip(*sorted(priced, key=lambda bar: -bar[2])[:_MOST_BARS], strict=True)
+            yield Bars(
+                "The commitments now, in $/h, the most idle first", labels, {"Used": used, "Idle": idle}
+            )
 
     def _cells(self, row: Row) -> list[Cell]:
         def amount(value: float | None) -> str:
             if value is None:
                 return "unknown"
-            return f"{round(value, 2):,g} RIs" if row.target.kind is Kind.RESERVED else f"{_dollars(value)}/h"
+            return f"{round(value, 2):,g} RIs" if row.target.kind is Kind.RESERVED else f"{dollars(value)}/h"
 
         share = f" ({row.used / row.committed:.0%})" if row.used is not None and row.committed else ""
-        ends: Cell = format_timestamp(row.ends)[:10] if row.ends else "unknown"
-        if row.ends and row.ends - self.now < _SOON:
+        ends: Cell = format_timestamp(row.ends).partition("T")[0] if row.ends else "unknown"
+        if row.ends and row.ends - self.now < ENDS_SOON:
             ends = styled(f"{ends} ({self._wait(row.ends)})", "yellow")
-        idle = _dollars(row.idle), _dollars(_monthly(row.idle), 0)
+        idle = dollars(row.idle), in_a_month(row.idle)
         return [row.kind, row.scope, amount(row.committed), amount(row.used) + share, *idle, ends]
 
     def _wait(self, until: float) -> str:
-        days = int((until - self.now) / _DAY)
+        days = int((until - self.now) / DAY)
         return f"in {count(days, 'day')}" if days else "within a day"
 
     def _total(self) -> str:
-        if self.money.idle is None:
+        review = self.review
+        if review.idle is None:
             return "unknown"
-        return f"{'at least' if self.money.unpriced else 'about'} {_a_month(self.money.idle)}"
+        places = review.usage.empty_capacity
+        total = f"{'at least' if review.money.unpriced else 'about'} {in_a_month(review.idle)} a month"
+        empty = count(sum(each.empty for each in places), "empty place")
+        return f"{total}, of which {in_a_month(review.empty)} is for {empty}" if places else total
 
-    def _show_recoveries(self, recoveries: list[Recovery]) -> None:
-        if not recoveries:
-            click.echo("This cluster has no spot or uncovered node that an idle commitment could take over.")
-            return
-        click.echo(
-            f"This cluster could recover about {_a_month(sum(each.dollars for each in recoveries))}:\n"
-        )
-        rows = [
-            [
-                each.pool,
-                _dollars(_monthly(each.dollars), 0),
-                f"{each.vcpus:,}",
-                some(list(map(str, each.commitments))),
-                "; ".join(each.settings)
-                or "nothing: it asks for cover. `veneer status` shows how far that is",
+    def _outlook(self, outlook: Outlook) -> Iterator[Block]:
+        contexts = self.review.contexts
+        fleet = len(contexts) + len(self.review.left_out) > 1
+        who = count(len(contexts), "cluster") if fleet else "This cluster"
+        if not outlook.recoveries:
+            yield f"{who} can recover nothing: an idle commitment could take over no spot or uncovered node."
+        else:
+            yield f"{who} could recover about {in_a_month(self.review.recovered())} a month:"
+            if fleet:
+                parts = [[context, in_a_month(self.review.recovered(context))] for context in contexts]
+                yield Table(("CONTEXT", "A MONTH"), parts)
+            rows = [
+                [
+                    f"{each.context}/{each.pool}" if fleet else each.pool,
+                    in_a_month(each.dollars),
+                    f"{each.vcpus:,}",
+                    some(list(map(str, each.commitments))),
+                    "; ".join(each.settings) or " ".join(["nothing.", *each.steering]),
+                ]
+                for each in outlook.recoveries
             ]
-            for each in recoveries
-        ]
-        print_table("", ("POOL", "A MONTH", "VCPUS", "ONTO", "TO DO"), rows)
+            yield Table(("POOL", "A MONTH", "VCPUS", "ONTO", "TO DO"), rows)
+        if outlook.stranded:
+            yield "This would stay idle:"
+            rows = [
+                [kind_name(s.target), scope_name(s.target), in_a_month(s.dollars), s.why]
+                for s in outlook.stranded
+            ]
+            yield Table(("KIND", "SCOPE", "A MONTH", "WHY"), rows)
 
-    def _show_history(self, history: History) -> None:
+    def _history(self, history: History) -> Iterator[Block]:
         if not history.idle:
-            click.echo(f"\n{self.usage.source} has no history of Savings Plans in that time.")
+            yield f"{self.review.usage.source} has no history of commitments in that time."
             return
-        click.echo("\nIdle in Savings Plans, $/h:")
-        click.echo("\n".join(chart(history, self.now - self.since, console().options.ascii_only)))
-        mean, hours = fmean(history.idle.values()), len(history.idle) * history.step / 3600
-        click.echo(f"{_dollars(mean)}/h on average, and about {_dollars(mean * hours, 0)} in all.")
-
-    def _notes(self) -> Iterator[str]:
-        if self.money.idle:
-            yield f"A month is an estimate: {HOURS_A_MONTH} hours like this moment. Your bill is what counts."
-        for row in self.money.rows:
-            if row.ends and row.ends - self.now < _SOON:
-                yield f"The first of the {row.target} ends {self._wait(row.ends)}."
-        if unpriced := [target.instance_type for target in self.money.unpriced]:
-            yield f"The total leaves out RIs for {some(unpriced)}: {self.usage.source} lacks their price."
-        if self.recoveries:
-            yield (
-                "Recoverable is an estimate: the spot and uncovered spend of nodes, if their pods can "
-                f"move. Prices that {self.usage.source} lacks are estimated from vCPUs and memory."
-            )
-        yield from self.usage.notes
-
-
-def _monthly(hourly: float | None) -> float | None:
-    return None if hourly is None else round(hourly * float(HOURS_A_MONTH), 2)
-
-
-def _a_month(hourly: float) -> str:
-    return f"{_dollars(_monthly(hourly), 0)} a month"
-
-
-def _dollars(value: float | None, digits: int = 2) -> str:
-    return "unknown" if value is None else f"${value:,.{digits}f}"
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    # One that splits lines at semicolons would find a new cell after each.
-    return re.sub(r"(^|;)(?=[\s\"]*[-+=@])", r"\1'", printable(cell))
+        bars = chart(history, self.now - self.past.seconds, console().options.ascii_only)
+        yield Drawing(["Idle in commitments, $/h:", *bars])
+        if committed := [point for point in sorted(history.committed.items()) if point[0] in history.idle]:
+            used = [(time, whole - history.idle[time]) for time, whole in committed]
+            yield Lines("Use against commitment", "$/h", {"Used": used, "Committed": committed})
+        mean, hours = fmean(history.idle.values()), len(history.idle) * history.step / HOUR
+        yield f"Idle then: {dollars(mean)}/h on average, and about {dollars(mean * hours, 0)} in all."
+        if any(history.idle_ris.values()):
+            yield f"Idle RIs: {fmean(history.idle_ris.values()):,.1f} on average."

@@ -1,7 +1,7 @@
 """A reading in dollars: what is committed, used, idle and about to end."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from veneer.savings.commitments.usage import Holding, Kind, Target, Usage
@@ -10,9 +10,22 @@ HOURS_A_MONTH = 730
 KIND_NAMES = {Kind.COMPUTE: "compute", Kind.EC2_INSTANCE: "ec2-instance", Kind.RESERVED: "reserved"}
 
 
+def kind_name(target: Target) -> str:
+    return KIND_NAMES[target.kind]
+
+
+def scope_name(target: Target) -> str:
+    return target.instance_type or target.family or "all"
+
+
 class History(NamedTuple):
+    """Means for each step that has data, by its start. Dollars are those of every commitment with a price."""
+
     step: float  # seconds
-    idle: Mapping[float, float]  # the mean $/h in each step that has data, by its start
+    idle: Mapping[float, float]  # $/h
+    committed: Mapping[float, float] = {}  # $/h
+    idle_ris: Mapping[float, float] = {}  # how many
+    notes: Sequence[str] = ()
 
 
 class Row(NamedTuple):
@@ -23,14 +36,16 @@ class Row(NamedTuple):
     used: float | None
     idle: float | None  # $/h
     ends: float | None  # the first of them
+    cost: float | None = None  # $/h
+    understated: bool = False  # the source leaves out part of its cost
 
     @property
     def kind(self) -> str:
-        return KIND_NAMES[self.target.kind]
+        return kind_name(self.target)
 
     @property
     def scope(self) -> str:
-        return self.target.instance_type or self.target.family or "all"
+        return scope_name(self.target)
 
 
 class Statement(NamedTuple):
@@ -51,12 +66,15 @@ def statement(usage: Usage, now: float) -> Statement:
             _sum(each.used for each in some),
             _sum(map(idle_dollars, some)),
             min((each.ends for each in some if each.ends is not None), default=None),
+            _sum(None if h.dollars is None else (h.committed or 0) * h.dollars for h in some),
+            any(each.partial_cost for each in some),
         )
         for target, some in sorted(held.items())
     ]
     unpriced = [r.target for r in rows if r.idle is None and any(h.dollars is None for h in held[r.target])]
     idle = _sum(row.idle for row in rows if row.target not in unpriced)
-    sound = not (usage.doubt(Kind.COMPUTE, now) or usage.suspect or usage.partial - {Kind.RESERVED})
+    incomplete = usage.suspect or usage.unread or usage.partial - {Kind.RESERVED}
+    sound = not (usage.doubt(Kind.COMPUTE, now) or incomplete)
     # A total of 0 would say that nothing is idle.
     return Statement(rows, idle if sound and (idle or not unpriced) else None, unpriced, sound)
 
@@ -66,9 +84,14 @@ def current(usage: Usage, now: float) -> Iterator[Holding]:
     uncounted = not usage.instances and usage.census.asked is not None
     for holding in usage.holdings:
         kind = holding.scope.target.kind
-        if holding.ends is None or holding.ends > now:
-            unknown = usage.doubt(kind, now) or (kind is Kind.RESERVED and uncounted)
-            yield holding._replace(used=None) if unknown else holding
+        if holding.ends is not None and holding.ends <= now:
+            continue
+        if kind in usage.unread:  # there may be more of its scope, so a sum would be too low
+            yield holding._replace(committed=None, used=None)
+        elif usage.doubt(kind, now) or (kind is Kind.RESERVED and uncounted):
+            yield holding._replace(used=None)
+        else:
+            yield holding
 
 
 def idle_dollars(holding: Holding) -> float | None:

@@ -1,149 +1,235 @@
-"""What a cluster pays for nodes that idle commitments could pay for instead, and how to bring that about.
+"""What clusters pay for nodes that idle commitments could pay for instead.
 
 It is an estimate: each node is taken to move onto just as many vCPUs and as much memory, with nothing wasted.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from veneer.karpenter import labels
-from veneer.karpenter.instance_type import InstanceType
+from veneer.karpenter.labels import ON_DEMAND, SPOT
 from veneer.karpenter.nodepool import NodePool
-from veneer.karpenter.pricing import SPOT_SHARE, estimate
-from veneer.karpenter.requirements import capacity_types
-from veneer.preferences.cover import COVER_CPU, obstacle
-from veneer.savings.commitments.draw import known_or_twin
+from veneer.savings.accounting import prospects
+from veneer.savings.accounting.fleet import Member, Owned, by_owner
+from veneer.savings.accounting.idle import current
+from veneer.savings.accounting.valuation import Valuation, needed
+from veneer.savings.commitments.draw import Draws, known_or_twin
+from veneer.savings.commitments.ledger import sku_of
 from veneer.savings.commitments.room import EMPTY
-from veneer.savings.commitments.usage import UNCOVERED, Group, Kind, Scope, in_order_of_cover
-from veneer.savings.steering.cover import parents
-from veneer.savings.steering.cover.pools import narrowing
-from veneer.savings.steering.situation import Situation
+from veneer.savings.commitments.usage import (
+    UNCOVERED,
+    Group,
+    Kind,
+    Scope,
+    Sku,
+    Target,
+    Usage,
+    in_order_of_cover,
+)
 
 
 class Recovery(NamedTuple):
     pool: str
     commitments: list[Scope]
     vcpus: int  # that would move
-    dollars: float  # an hour
+    dollars: float  # an hour, which those nodes cost now
     settings: list[str]  # what is still to be done
+    context: str = ""
+    takes: float = 0  # $/h of the idle commitments that have a price
+    steering: Sequence[str] = ()  # what the allocator does for the pool now, by commitment
+
+
+class Stranded(NamedTuple):
+    """What would stay idle after every recovery."""
+
+    target: Target
+    dollars: float | None  # an hour
+    why: str
+
+
+class Outlook(NamedTuple):
+    recoveries: list[Recovery]  # the most first
+    stranded: list[Stranded]
 
 
 class _Nodes(NamedTuple):
     """Alike nodes that no commitment pays for."""
 
     pool: str
-    instance_type: str
+    sku: Sku
     spot: bool
 
 
 class _Move(NamedTuple):
+    """The figures are for one node."""
+
+    cluster: "_Cluster"
     nodes: _Nodes
-    draw: float  # on the commitment, for each node
+    draw: float  # on the commitment
     vcpus: float
     dollars: float
 
+    @property
+    def turn(self) -> tuple[bool, bool]:
+        """On-demand nodes save the most. Last come pools that would first have to allow on-demand."""
+        return prospects.is_spot_only(self.cluster.pools[self.nodes.pool]), self.nodes.spot
 
-def recoverable(situation: Situation) -> list[Recovery]:
-    """By pool, the most first. No node and no part of a commitment counts twice."""
-    pools = {pool.name: pool for pool in situation.observed.pools if not pool.deleting}
-    able = {
-        name: _with_on_demand(pool) for name, pool in pools.items() if not obstacle(_with_on_demand(pool))
-    }
-    left = _unpaid(situation)
-    moved: dict[str, list[tuple[Scope, float, float]]] = defaultdict(list)
-    for scope, balance in sorted(
-        situation.usage.balances.items(), key=lambda pair: in_order_of_cover(pair[0])
-    ):
-        if balance is None or situation.usage.doubt_about(scope.target, situation.now):
+
+class _Moved(NamedTuple):
+    move: _Move
+    scope: Scope
+    number: float
+    takes: float
+
+
+def recoverable(members: Sequence[Member], usage: Usage, now: float) -> Outlook:
+    """`usage` is the members' combined reading. No node and no part of a commitment counts twice."""
+    uncovered = {(m.config.aws.account_id, m.config.aws.region): dict(m.usage.instances) for m in members}
+    clusters = [_Cluster(m, uncovered[m.config.aws.account_id, m.config.aws.region]) for m in members]
+    stranded: dict[Target, list[Stranded]] = defaultdict(list)
+    held = by_owner(current(usage, now))
+    for owned in sorted(held, key=lambda each: (in_order_of_cover(each.scope), each)):
+        spare = [
+            (holding.committed - holding.used, holding.dollars)
+            for holding in held[owned]
+            if holding.committed is not None and holding.used is not None and holding.committed > holding.used
+        ]
+        if (idle := sum(amount for amount, _ in spare)) <= EMPTY:
             continue
-        room, moves = balance.remaining, [m for p in able.values() for m in _moves(p, scope, left, situation)]
-        # Pools that may launch on-demand already come first, and then what saves the most.
-        moves.sort(key=lambda m: (able[m.nodes.pool] is not pools[m.nodes.pool], -m.dollars / m.draw))
-        for move in moves:
-            if (count := min(left[move.nodes], room / move.draw)) > EMPTY:
-                left[move.nodes] -= count
-                room -= count * move.draw
-                moved[move.nodes.pool].append((scope, count * move.vcpus, count * move.dollars))
-    found = []
-    for name, parts in moved.items():
-        scopes, vcpus, dollars = zip(*parts, strict=True)
-        used, whole = list(dict.fromkeys(scopes)), math.ceil(sum(vcpus) - EMPTY)
-        found.append(
-            Recovery(name, used, whole, sum(dollars), _settings(pools[name], used, whole, situation))
+        priced = all(dollars is not None for _, dollars in spare)
+        unit_cost = sum(amount * (dollars or 0) for amount, dollars in spare) / idle
+        users = [cluster for cluster in clusters if owned in cluster.usable]
+        left = idle
+        for cluster in users:
+            left -= cluster.lately_taken(owned.scope, left)
+        if (left := _fill(owned.scope, left, unit_cost, users)) > EMPTY:
+            why = prospects.why_stranded(owned, [cluster.member for cluster in users])
+            target = owned.scope.target
+            stranded[target].append(Stranded(target, left * unit_cost if priced else None, why))
+    recoveries = [recovery for cluster in clusters for recovery in cluster.recoveries()]
+    return Outlook(
+        sorted(recoveries, key=lambda each: (-each.dollars, each.context, each.pool)),
+        sorted(map(_together, stranded.values()), key=lambda each: -(each.dollars or 0)),
+    )
+
+
+def _fill(scope: Scope, room: float, unit_cost: float, clusters: Sequence["_Cluster"]) -> float:
+    """Returns the room that is left.
+
+    Karpenter doesn't move the dearest nodes first, so where there are too many, all move by the same share.
+    """
+    moves = sorted((move for cluster in clusters for move in cluster.moves(scope)), key=lambda m: m.turn)
+    for _, group in groupby(moves, key=lambda move: move.turn):
+        if room <= EMPTY:
+            break
+        waiting = [(move, move.cluster.unpaid[move.nodes]) for move in group]
+        share = min(1, room / sum(move.draw * number for move, number in waiting))
+        for move, number in waiting:
+            drawn = share * number * move.draw
+            move.cluster.record(_Moved(move, scope, share * number, drawn * unit_cost))
+            room -= drawn
+    return room
+
+
+def _together(parts: list[Stranded]) -> Stranded:
+    dollars = [part.dollars for part in parts if part.dollars is not None]
+    why = " ".join(dict.fromkeys(part.why for part in parts))
+    return Stranded(parts[0].target, sum(dollars) if len(dollars) == len(parts) else None, why)
+
+
+class _Cluster:
+    def __init__(self, member: Member, instances: dict[Group, float]) -> None:
+        """`instances` are those of its account and region that no other cluster has claimed."""
+        usage, now = member.usage, member.observed.now
+        self.member = member
+        self.pools = {pool.name: pool for pool in prospects.own_pools(member)}
+        self.usable: set[Owned] = {
+            owned
+            for owned in by_owner(holding for holding in usage.holdings if holding.usable)
+            if not usage.doubt_about(owned.scope.target, now)
+        }
+        self.unpaid = self._unpaid(instances)
+        self._prices, self._draws = Valuation(usage, member.catalog), Draws(usage, member.catalog)
+        self._moved: dict[str, list[_Moved]] = defaultdict(list)
+        adjusted = (member.plan.adjusted or usage).balances
+        self._unreported = {
+            scope: max(0, reported.remaining - later.remaining) * member.config.overlays.headroom_share / 100
+            for scope, reported in usage.balances.items()
+            if reported and (later := adjusted.get(scope))
+        }
+
+    def lately_taken(self, scope: Scope, at_most: float) -> float:
+        """The room that went to nodes which the source hasn't seen yet. Each part is told once."""
+        taken = min(at_most, self._unreported.get(scope, 0))
+        self._unreported[scope] = self._unreported.get(scope, 0) - taken
+        return taken
+
+    def moves(self, scope: Scope) -> Iterator[_Move]:
+        waiting = [nodes for nodes, number in self.unpaid.items() if number > EMPTY]
+        for name, group in groupby(waiting, key=lambda nodes: nodes.pool):
+            if not prospects.obstacle_to(self.pools[name], scope, self.member):
+                yield from self._moves_in(self.pools[name], list(group), scope)
+
+    def record(self, moved: _Moved) -> None:
+        self.unpaid[moved.move.nodes] -= moved.number
+        self._moved[moved.move.nodes.pool].append(moved)
+
+    def recoveries(self) -> Iterator[Recovery]:
+        catalog = self.member.catalog
+        for name, parts in self._moved.items():
+            scopes = list(dict.fromkeys(part.scope for part in parts))
+            vcpus = math.ceil(sum(part.number * part.move.vcpus for part in parts) - EMPTY)
+            largest = max(known_or_twin(part.move.nodes.sku.instance_type, catalog).vcpus for part in parts)
+            yield Recovery(
+                name,
+                scopes,
+                vcpus,
+                sum(part.number * part.move.dollars for part in parts),
+                prospects.to_do(self.pools[name], scopes, vcpus, largest, self.member),
+                self.member.context,
+                sum(part.takes for part in parts),
+                [f"{s}: {grant.reason}" for s in scopes if (grant := self.member.grants.get((s, name)))],
+            )
+
+    def _unpaid(self, instances: dict[Group, float]) -> dict[_Nodes, float]:
+        """A source counts the account's uncovered instances. This cluster's are taken to be among them."""
+        unpaid: dict[_Nodes, float] = defaultdict(float)
+        running = Counter(
+            (claim.pool, sku_of(claim), claim.zone, claim.capacity_type)
+            for claim in self.member.observed.activity.claims
+            if claim.pool in self.pools and claim.instance_type and not claim.leaving
         )
-    return sorted(found, key=lambda each: (-each.dollars, each.pool))
+        for (pool, sku, zone, capacity_type), number in sorted(running.items()):
+            if capacity_type == SPOT:
+                unpaid[_Nodes(pool, sku, True)] += number
+            elif (
+                capacity_type == ON_DEMAND
+                and (group := Group(sku.instance_type, zone, UNCOVERED)) in instances
+            ):
+                unpaid[_Nodes(pool, sku, False)] += (ours := min(number, instances[group]))
+                instances[group] -= ours
+        return unpaid
 
-
-def _with_on_demand(pool: NodePool) -> NodePool:
-    """A spot-only pool as it would be without that requirement."""
-    if capacity_types(pool.requirements) != (labels.SPOT,):
-        return pool
-    return pool._replace(requirements=tuple(r for r in pool.requirements if r.key != labels.CAPACITY_TYPE))
-
-
-def _unpaid(situation: Situation) -> dict[_Nodes, float]:
-    """A source counts the account's uncovered instances. This cluster's are taken to be among them."""
-    uncovered = {group: n for group, n in situation.usage.instances.items() if group.cost_type == UNCOVERED}
-    unpaid: dict[_Nodes, float] = defaultdict(float)
-    running = Counter(
-        (node.pool, node.instance_type, node.zone, node.capacity_type)
-        for node in situation.nodes(*situation.claims)
-    )
-    for (pool, name, zone, capacity_type), count in sorted(running.items()):
-        if capacity_type == labels.SPOT:
-            unpaid[_Nodes(pool, name, True)] += count
-        elif capacity_type == labels.ON_DEMAND and (group := Group(name, zone, UNCOVERED)) in uncovered:
-            unpaid[_Nodes(pool, name, False)] += (ours := min(count, uncovered[group]))
-            uncovered[group] -= ours
-    return unpaid
-
-
-def _moves(pool: NodePool, scope: Scope, left: dict[_Nodes, float], situation: Situation) -> Iterator[_Move]:
-    if not (unpaid := [nodes for nodes, count in left.items() if nodes.pool == pool.name and count > EMPTY]):
-        return
-    kind, usage = scope.target.kind, situation.usage
-    types = parents.launchable(
-        pool, scope, narrowing(pool, scope, situation.config.cover.max_node_cpu), situation
-    )
-    for nodes in unpaid:
-        node = known_or_twin(nodes.instance_type, situation.catalog)
-        if kind is Kind.COMPUTE:
-            # It pays for any type, so an on-demand node that it leaves uncovered gains nothing by moving.
-            hosts = [node] if nodes.spot else []
-        else:
-            hosts = [each for each in types if _can_stand_in(each, node)]
-        listed = usage.list_prices.get(nodes.instance_type) or estimate(node)
-        dollars = usage.spot_prices.get(nodes.instance_type, listed * SPOT_SHARE) if nodes.spot else listed
-        options = []
-        for host in hosts:
-            count = max(node.vcpus / host.vcpus, node.memory_mib / host.memory_mib)
-            name = nodes.instance_type if host is node else host.name
-            draw = count * (1 if kind is Kind.RESERVED else situation.draw(name))
-            options.append(_Move(nodes, draw, count * host.vcpus, dollars))
-        yield from sorted(options)[:1]
-
-
-def _can_stand_in(host: InstanceType, node: InstanceType) -> bool:
-    """Its pods may be built for one architecture, or need its accelerators."""
-    return host.family == node.family or (
-        host.labels["arch"] == node.labels["arch"] and not node.accelerators
-    )
-
-
-def _settings(pool: NodePool, scopes: list[Scope], vcpus: int, situation: Situation) -> list[str]:
-    asking = next((parent for parent in parents.asking(situation) if parent.pool.name == pool.name), None)
-    covers = [p.name for p in situation.observed.pools if p.managed and p.managed.parent == pool.name]
-    needed = vcpus + situation.vcpus(situation.nodes(*covers))
-    overlays, able = situation.config.overlays, _with_on_demand(pool)
-    steps = {
-        f"allow on-demand in {labels.CAPACITY_TYPE}": able is not pool,
-        f'annotate it {COVER_CPU}: "{needed}"': not asking or asking.vcpus < needed,
-        "set cover.enabled": not situation.config.cover.enabled,
-        "unset overlays.disabled": overlays.disabled,
-        "take it out of overlays.excludeNodePools": pool.name in overlays.exclude_node_pools,
-        "run `veneer resume`": situation.paused,
-    }
-    blocks = {f"{scope}: {why}" for scope in scopes if (why := parents.why_not(able, scope, situation))}
-    return [step for step, due in steps.items() if due] + sorted(blocks)
+    def _moves_in(self, pool: NodePool, waiting: list[_Nodes], scope: Scope) -> Iterator[_Move]:
+        kind = scope.target.kind
+        types = [] if kind is Kind.COMPUTE else prospects.covered_types(pool, scope, self.member)
+        for nodes in waiting:
+            sku, dollars = nodes.sku, self._prices.of(nodes.sku, nodes.spot)
+            node = known_or_twin(sku.instance_type, self.member.catalog)
+            if kind is Kind.COMPUTE:
+                # It pays for any type, so an on-demand node that it leaves uncovered gains nothing by moving.
+                if nodes.spot:
+                    yield _Move(self, nodes, self._draws.of(scope.target, sku), node.vcpus, dollars)
+            elif kind is Kind.EC2_INSTANCE or sku == Sku(sku.instance_type):  # usable RIs are for plain Linux
+                options = [
+                    (
+                        hosts * self._draws.of(scope.target, sku._replace(instance_type=t.name)),
+                        hosts * t.vcpus,
+                    )
+                    for t in types
+                    if (hosts := needed(t, node))
+                ]
+                if options:
+                    yield _Move(self, nodes, *min(options), dollars)

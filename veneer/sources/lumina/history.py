@@ -1,29 +1,102 @@
-"""How much of the Savings Plans was idle over time, from Prometheus."""
+"""The past of Lumina's series, from Prometheus: what was idle, and what ran."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 
-from veneer.clients.prometheus import PrometheusClient
+from veneer.clients.prometheus import PrometheusClient, Series
 from veneer.config import Config
+from veneer.karpenter.labels import SPOT as SPOT_CAPACITY
+from veneer.savings.accounting.demand import PastUse, Ran, tabulated
 from veneer.savings.accounting.idle import History
-from veneer.sources.lumina.series import REMAINING
+from veneer.savings.accounting.valuation import Valuation
+from veneer.savings.commitments.usage import BY_RESERVATION, SPOT
+from veneer.sources.lumina.series import COMMITMENT, INSTANCE_COST, REMAINING, RESERVED_COUNT
+from veneer.sources.own_metrics import COPIES, COVER_NODES
+from veneer.times import DAY, HOUR, MINUTE
 
 _POINTS = 60
+_LOOK_EVERY = 15 * MINUTE
+_UNPRICED = "Lumina has no prices for RIs, so the history counts idle RIs and leaves them out of its dollars."
+_NO_COVER = (
+    f"Prometheus has no {COVER_NODES}. If cover pools ran, their nodes count as on-demand use "
+    "and the advice is too large: have it scrape every cluster's reconciler."
+)
 
 
 def idle(config: Config, seconds: float, now: float) -> History:
     prometheus, step = PrometheusClient(config), math.ceil(seconds / _POINTS)
-    means = f"avg_over_time({REMAINING}{prometheus.selector()}[{step}s])"
-    # Each plan once, however many replicas export it. One that is overdrawn has nothing idle.
-    by_type = f"sum by (type) (clamp_min(min by (savings_plan_arn, type) ({means}), 0))"
-    # A subquery's steps are multiples of its step, so ask as of the next one to see the newest samples.
-    answer = prometheus.query(
-        f"({by_type})[{step * _POINTS * 1000 - 1}ms:{step}s]", math.ceil(now / step) * step
+
+    def by_step(promql: str) -> dict[float, float]:
+        # A subquery's steps are multiples of its step, so ask as of the next one to see the newest samples.
+        answer = prometheus.query(
+            f"({promql})[{step * _POINTS * 1000 - 1}ms:{step}s]", math.ceil(now / step) * step
+        )
+        return {end - step: value for s in answer for end, value in s.samples if math.isfinite(value)}
+
+    def of_plans(metric: str) -> dict[float, float]:
+        for_ec2 = prometheus.selector(matcher='type=~"compute|ec2_instance"')
+        # Each plan once, however many replicas export it. One that is overdrawn has nothing idle.
+        return by_step(
+            f"sum(clamp_min(min by (savings_plan_arn) (avg_over_time({metric}{for_ec2}[{step}s])), 0))"
+        )
+
+    names = config.prometheus.labels
+    own = {names.account_id: config.aws.account_id, names.region: config.aws.region}
+    owned = f"sum(max by (instance_family) ({RESERVED_COUNT}{prometheus.selector(own)}))"
+    covered = f"{INSTANCE_COST}{prometheus.selector(own | {'cost_type': BY_RESERVATION})}"
+    spare = by_step(f"clamp_min({owned} - (count(group by (instance_id) ({covered})) or vector(0)), 0)")
+    unused = dict.fromkeys(spare, 0.0) | of_plans(REMAINING)
+    return History(step, unused, of_plans(COMMITMENT), spare, [_UNPRICED] if any(spare.values()) else [])
+
+
+def demand(
+    config: Config, seconds: float, now: float, prices: Valuation, spot_pools: Collection[str]
+) -> PastUse:
+    """The reconciler's own metric tells which cover nodes tolerate spot, so `spot_pools` isn't needed."""
+    prometheus, region = PrometheusClient(config), config.prometheus.labels.region
+    kinds = f"instance_type, cost_type, {region}"
+    instances = (
+        f"count by ({kinds}) (group by (instance_id, {kinds}) ({INSTANCE_COST}{prometheus.selector()}))"
     )
-    points: dict[float, float] = defaultdict(float)
-    for series in answer:
-        if series.labels.get("type") in ("compute", "ec2_instance"):
-            for end, dollars in series.samples:
-                if math.isfinite(dollars):
-                    points[end - step] += dollars
-    return History(step, dict(points))
+    covers = (
+        "sum by (instance_type, region, parent_capacity_type) "
+        f"(max without (instance, pod, {COPIES}) ({COVER_NODES}{prometheus.selector()}))"
+    )
+    looks: set[float] = set()
+    on_demand: dict[tuple[float, str, bool], float] = defaultdict(float)
+    spot: dict[tuple[float, str, bool], float] = defaultdict(float)
+    for series in _by_day(prometheus, instances, seconds, now):
+        name, paid_by = series.labels.get("instance_type", ""), series.labels.get("cost_type")
+        for time, number in series.samples:
+            looks.add(time)
+            if name and paid_by != BY_RESERVATION:
+                key = time // HOUR * HOUR, name, series.labels.get(region) == config.aws.region
+                (spot if paid_by == SPOT else on_demand)[key] += number
+    cover_series = list(_by_day(prometheus, covers, seconds, now))
+    for series in cover_series:
+        name, here = series.labels.get("instance_type", ""), series.labels.get("region") == config.aws.region
+        for time, number in (
+            series.samples if series.labels.get("parent_capacity_type") == SPOT_CAPACITY else ()
+        ):
+            if time in looks and (key := (time // HOUR * HOUR, name, here)) in on_demand:
+                spot[key] += (moved := min(number, on_demand[key]))
+                on_demand[key] -= moved
+    in_hour = Counter(time // HOUR * HOUR for time in looks)
+
+    def ran(hour: float, name: str, here: bool) -> Ran:
+        each, key = prices.listed(name) / in_hour[hour], (hour, name, here)
+        return Ran(hour, name, here, on_demand[key] * each, spot[key] * each)
+
+    notes = ["Lumina shows no list price for an instance that a plan covers, so some prices are estimates."]
+    use = (ran(*key) for key in sorted({*on_demand, *spot}))
+    return tabulated(in_hour, use, "Prometheus", notes if cover_series else [*notes, _NO_COVER])
+
+
+def _by_day(prometheus: PrometheusClient, promql: str, seconds: float, now: float) -> Iterator[Series]:
+    """The last whole hours. A month of every instance is more than Prometheus will load for one query."""
+    end = int(now // HOUR) * HOUR
+    start = end - math.ceil(seconds / HOUR) * HOUR
+    for first in range(start, end, DAY):
+        last = min(first + DAY, end)
+        yield from prometheus.query(f"({promql})[{last - first}s:{_LOOK_EVERY}s]", last - 1)
