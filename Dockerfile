@@ -20,7 +20,7 @@ RUN uv sync --frozen --no-dev --no-editable
 RUN cd /opt/veneer/lib/*/site-packages/kubernetes && rm -r aio client/api client/models/v* client/models/__pycache__/v*
 
 FROM ${BASE}
-LABEL org.opencontainers.image.title=veneer org.opencontainers.image.licenses=Apache-2.0
+LABEL org.opencontainers.image.title=veneer org.opencontainers.image.version=0.2.0 org.opencontainers.image.licenses=Apache-2.0
 COPY --from=build /opt/veneer /opt/veneer
 ENV PATH=/opt/veneer/bin:$PATH PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 USER 65532:65532

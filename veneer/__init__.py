@@ -4,4 +4,4 @@ from veneer import moved
 
 moved.install()
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -26,3 +26,15 @@ jobs:
           key: programs-${{ hashFiles('dev/cluster/programs.py') }}
       - run: make lint
       - run: make test
+
+  upgrades:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the earlier releases are run from their commits
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test-upgrades

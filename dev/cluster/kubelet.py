@@ -1,17 +1,19 @@
 """A stand-in for the kubelet, kube-proxy, and the Deployment and Job controllers, in one namespace.
 
 It does just enough for `helm install --wait`, `upgrade`, `test` and `uninstall` to run the chart's real
-commands. Images, resource limits, scheduling and isolation play no part.
+commands. Resource limits, scheduling and isolation play no part.
 """
 
 import contextlib
 import tempfile
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from dev.cluster.control_plane import ControlPlane
+from dev.cluster.job_logs import JobLogs
 from dev.cluster.pod import Json, Pod
 from dev.cluster.proxy import Proxy
 from veneer.times import format_timestamp
@@ -20,9 +22,13 @@ _GROUPS = {"deployments": "apis/apps/v1", "jobs": "apis/batch/v1", "pods": "api/
 
 
 class Kubelet:
-    def __init__(self, plane: ControlPlane, namespace: str, proxied: bool = False) -> None:
+    def __init__(
+        self, plane: ControlPlane, namespace: str, proxied: bool = False, images: Mapping[str, Path] = {}
+    ) -> None:
         self.pods: list[Pod] = []  # every one that was ever started, oldest first
         self._plane, self._namespace, self._proxied = plane, namespace, proxied
+        self._images = images
+        self._logs = JobLogs(plane, namespace)
         self._owned: dict[str, list[Pod]] = {}  # by the owner's uid
         self._balancers: dict[int, Proxy] = {}  # by port
         self._listening = contextlib.ExitStack()
@@ -39,6 +45,7 @@ class Kubelet:
         for pod in self.pods:
             pod.kill()
         self._listening.close()
+        self._logs.close()
 
     def _run(self) -> None:
         while not self._stopping.wait(0.4):
@@ -59,8 +66,9 @@ class Kubelet:
             self._roll_out(deployment, ready)
         for job in found["jobs"]:
             if (code := self._run_once(job, job["spec"]["template"])) is not None:
+                self._logs.publish(job, self._owned[job["metadata"]["uid"]][0].logs())
                 self._report("jobs", job, _job_status(code))
-        for item in found["pods"]:
+        for item in (item for item in found["pods"] if "nodeName" not in item["spec"]):  # not a Job's
             if (code := self._run_once(item, item)) is not None:
                 self._report("pods", item, {"phase": "Failed" if code else "Succeeded"})
 
@@ -98,7 +106,7 @@ class Kubelet:
 
     def _start(self, owner: Json, template: Json) -> Pod:
         folder = Path(tempfile.mkdtemp(prefix=f"{owner['metadata']['name']}-", dir=self._plane.folder))
-        pod = Pod(self._plane, self._namespace, template, folder, self._proxied)
+        pod = Pod(self._plane, self._namespace, template, folder, self._proxied, self._images)
         self._owned[owner["metadata"]["uid"]].append(pod)
         self.pods.append(pod)
         return pod

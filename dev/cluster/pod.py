@@ -8,6 +8,7 @@ import re
 import ssl
 import sys
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,19 @@ _ANY_CERTIFICATE.verify_mode = ssl.CERT_NONE
 
 
 class Pod:
-    """Starts at once. With `proxied`, it reaches the API server through `network`, which can be cut."""
+    """Starts at once. With `proxied`, it reaches the API server through `network`, which can be cut.
+
+    A container runs this checkout, unless `images` names another source tree for its image.
+    """
 
     def __init__(
-        self, plane: ControlPlane, namespace: str, template: Json, folder: Path, proxied: bool
+        self,
+        plane: ControlPlane,
+        namespace: str,
+        template: Json,
+        folder: Path,
+        proxied: bool,
+        images: Mapping[str, Path] = {},
     ) -> None:
         self.namespace, self.template, self.folder = namespace, template, folder
         self.labels: dict[str, str] = template["metadata"].get("labels", {})
@@ -43,7 +53,7 @@ class Pod:
         self.restarts = self.spec.get("restartPolicy", "Always") == "Always"
         self.ready = False
         self.exit_code: int | None = None  # once it has ended by itself
-        self._plane = plane
+        self._plane, self._images = plane, images
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -143,6 +153,8 @@ class Pod:
         env = {name: "" for name in os.environ if name.startswith("VENEER_")}  # they would beat the config
         env |= {item["name"]: self._with_local_paths(item["value"]) for item in container.get("env", ())}
         env["KUBECONFIG"] = self._credentials(container)
+        if container["image"] in self._images:
+            env["PYTHONPATH"] = str(self._images[container["image"]])
         command, *args = container["command"] + container.get("args", [])
         argv = [str(Path(sys.executable).with_name(command))]
         argv += [self._with_local_port(self._with_local_paths(arg)) for arg in args]

@@ -7,6 +7,7 @@ with Release(plane, {"config": {"prometheusUrl": prometheus.url}}) as release:
 import contextlib
 import json
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
@@ -22,9 +23,19 @@ NAME = NAMESPACE = "veneer"
 
 
 class Release:
-    """`values` are laid over ones that keep all traffic on loopback. `proxied` is as for a Pod."""
+    """`values` are laid over ones that keep all traffic on loopback. `proxied` and `images` are as for a Pod.
 
-    def __init__(self, plane: ControlPlane, values: Json | None = None, proxied: bool = False) -> None:
+    `chart` is what the next upgrade installs.
+    """
+
+    def __init__(
+        self,
+        plane: ControlPlane,
+        values: Json | None = None,
+        proxied: bool = False,
+        chart: Path = CHART,
+        images: Mapping[str, Path] = {},
+    ) -> None:
         local = {
             "config": {
                 "prometheusUrl": f"http://127.0.0.1:{free_port()}",
@@ -33,9 +44,9 @@ class Release:
             "webhook": {"servicePort": free_port()},
             "tls": {"selfIssued": {"interval": "1s"}},
         }
-        self.plane = plane
+        self.plane, self.chart = plane, chart
         self.values = merged(local, values or {})
-        self._kubelet = Kubelet(plane, NAMESPACE, proxied)
+        self._kubelet = Kubelet(plane, NAMESPACE, proxied, images)
         self._running = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -53,17 +64,10 @@ class Release:
     def upgrade(self, values: Json) -> subprocess.CompletedProcess[str]:
         """Install or upgrade, and wait until every pod is ready and the API server trusts the webhook."""
         self.values = merged(self.values, values)
-        flags = ("--install", "--wait", "--timeout=120s", "--values=-", f"--namespace={NAMESPACE}")
-        try:
-            result = self.plane.helm("upgrade", NAME, CHART, *flags, input=json.dumps(self.values))
-            if self.pods("webhook"):
-                wait_until(self._admitting, "the API server to call the webhook")
-        except (RuntimeError, TimeoutError) as error:
-            error.add_note(
-                "\n".join(f"{pod.folder.name}:\n{pod.logs()[-2000:]}" for pod in self._kubelet.pods)
-            )
-            raise
-        return result
+        return self._roll_out("upgrade", NAME, self.chart, "--install", "--values=-")
+
+    def rollback(self, revision: int) -> subprocess.CompletedProcess[str]:
+        return self._roll_out("rollback", NAME, revision)
 
     def test(self) -> subprocess.CompletedProcess[str]:
         return self.plane.helm("test", NAME, f"--namespace={NAMESPACE}", check=False)
@@ -83,6 +87,19 @@ class Release:
     def history(self, component: str) -> list[Pod]:
         """Every pod that the webhook, reconciler, doctor or cleanup has had, oldest first."""
         return [pod for pod in self._kubelet.pods if pod.labels["app.kubernetes.io/component"] == component]
+
+    def _roll_out(self, *command: object) -> subprocess.CompletedProcess[str]:
+        flags = ("--wait", "--timeout=120s", f"--namespace={NAMESPACE}")
+        try:
+            result = self.plane.helm(*command, *flags, input=json.dumps(self.values))
+            if self.pods("webhook"):
+                wait_until(self._admitting, "the API server to call the webhook")
+        except (RuntimeError, TimeoutError) as error:
+            error.add_note(
+                "\n".join(f"{pod.folder.name}:\n{pod.logs()[-2000:]}" for pod in self._kubelet.pods)
+            )
+            raise
+        return result
 
     def _admitting(self) -> bool:
         # Only a working hook refuses this with 403; and it is the second of the two to get its CA.

@@ -64,7 +64,8 @@ def reconciler(
     config = load_config(config_path, flags)
     logs.configure(config.log_level)
     cluster = Cluster(kubeconfig, context)
-    elector = Elector(cluster, leader_election_namespace or cluster.namespace) if leader_elect else None
+    namespace = leader_election_namespace or cluster.namespace
+    elector = Elector(cluster, namespace, duration=config.lease_duration) if leader_elect else None
     service = Service(config, load_catalog(config.catalog.extra_files), cluster, elector)
     if once:
         service.run_once()

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from veneer import sources
-from veneer.clients.kubernetes import LEASES, Cluster
-from veneer.clients.lease import LEASE_NAME, live_holder
+from veneer.clients.kubernetes import Cluster
+from veneer.clients.lease import live_holder, stored_leases
 from veneer.config import Config
 from veneer.diagnosis import Result
 from veneer.errors import VeneerError
@@ -13,8 +13,9 @@ from veneer.errors import VeneerError
 
 def leaders(cluster: Cluster, namespace: str = "") -> dict[str, str]:
     """Who holds the Lease, by namespace. Without one, all are searched."""
-    leases = cluster.list(LEASES.within(namespace), fieldSelector=f"metadata.name={LEASE_NAME}")
-    holders = {lease["metadata"]["namespace"]: live_holder(lease, time.time()) for lease in leases}
+    holders = {
+        where: live_holder(lease, time.time()) for where, lease in stored_leases(cluster, namespace).items()
+    }
     return {where: holder for where, holder in holders.items() if holder}
 
 

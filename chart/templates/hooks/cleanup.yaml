@@ -27,22 +27,19 @@
 {{- include "veneer.leaseRules" . }}
 {{- end }}
 
-{{- if and .Values.reconciler.enabled .Values.reconciler.cleanupOnUninstall }}
-{{- $cleanup := list . "cleanup" }}
-{{ include "veneer.account" (dict
-  "of" $cleanup
-  "hook" "pre-delete"
-  "ClusterRole" (include "veneer.cleanupClusterRules" .)
-  "Role" (include "veneer.cleanupRules" .)
-) }}
----
+{{/* A Job that runs `veneer cleanup`. Takes a dict: root, name, hook, and the command's further args. */}}
+{{- define "veneer.cleanupJob" -}}
+{{- $root := .root }}
+{{- $cleanup := list $root "cleanup" -}}
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "veneer.metadata" $cleanup | nindent 2 }}
+  {{- include "veneer.metadata" (list $root .name) | nindent 2 }}
   annotations:
-    helm.sh/hook: pre-delete
+    helm.sh/hook: {{ .hook }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    # Helm then prints the Job's log, which names the cover pools that still have nodes.
+    helm.sh/hook-output-log-policy: hook-succeeded,hook-failed
 spec:
   backoffLimit: 2
   # Within Helm's own five minutes.
@@ -52,16 +49,51 @@ spec:
       labels:
         {{- include "veneer.labels" $cleanup | nindent 8 }}
     spec:
-      {{- include "veneer.pod" (append $cleanup .Values.reconciler) | nindent 6 }}
+      {{- include "veneer.pod" (append $cleanup $root.Values.reconciler) | nindent 6 }}
       restartPolicy: Never
       containers:
         - name: cleanup
-          {{- include "veneer.container" . | nindent 10 }}
+          {{- include "veneer.container" $root | nindent 10 }}
           command: [veneer, cleanup]
           args:
             - --yes
-            - --namespace={{ .Release.Namespace }}
-            - --stop={{ include "veneer.component" (list . "reconciler") }}
+            - --namespace={{ $root.Release.Namespace }}
+            {{- toYaml .args | nindent 12 }}
           resources:
-            {{- toYaml .Values.reconciler.resources | nindent 12 }}
+            {{- toYaml $root.Values.reconciler.resources | nindent 12 }}
+{{- end }}
+
+{{- if and .Values.reconciler.enabled .Values.reconciler.cleanupOnUninstall }}
+{{- $cleanup := list . "cleanup" }}
+{{- $reconciler := include "veneer.component" (list . "reconciler") }}
+{{- $covers := include "veneer.covers" . }}
+{{ include "veneer.account" (dict
+  "of" $cleanup
+  "hook" (empty $covers | ternary "pre-delete,pre-rollback" "pre-delete")
+  "ClusterRole" (include "veneer.cleanupClusterRules" .)
+  "Role" (include "veneer.cleanupRules" .)
+) }}
+---
+{{ include "veneer.cleanupJob" (dict "root" . "name" "cleanup" "hook" "pre-delete" "args" (list (print "--stop=" $reconciler))) }}
+{{- if not $covers }}
+---
+# A rollback runs the hooks of the revision that it goes back to. This revision keeps no cover pools, so it
+# closes those of the revision that it replaces. A refusal must not hold the rollback up.
+{{ include "veneer.cleanupJob" (dict "root" . "name" "rollback" "hook" "pre-rollback" "args" (list "--covers" "--no-fail")) }}
+{{- if include "veneer.grantsRights" . }}
+---
+# The Job borrows the rights of the reconciler that is being replaced, so it can write pools only if that could.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "veneer.clusterMetadata" (list . "rollback") | nindent 2 }}
+  annotations:
+    helm.sh/hook: pre-rollback
+    helm.sh/hook-weight: "-1"
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $reconciler }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "veneer.accountName" $cleanup | quote }}, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -46,3 +46,18 @@ def test_a_released_lease_is_taken_at_once(electors):
     assert (first.leading, second.attempt()) == (False, True)
     first.release()
     assert not first.attempt()
+
+
+def test_a_shorter_lease_leaves_a_write_in_flight_the_same_time(plane, clock):
+    first, second = (Elector(plane.api, "default", clock, duration=8) for _ in range(2))
+    assert (first.attempt(), second.attempt()) == (True, False)
+    clock.now += 8 - (DURATION - RENEW_DEADLINE)
+    assert (first.leading, second.attempt()) == (False, False)
+    clock.now += DURATION - RENEW_DEADLINE
+    assert second.attempt()
+
+
+def test_a_seized_lease_ends_the_lead_at_the_next_renewal(electors):
+    first, second = electors
+    assert second.seize() == DURATION
+    assert (first.attempt(), first.leading, second.leading) == (False, False, True)

@@ -75,5 +75,7 @@ def test_every_alert_has_a_runbook():
     }
 
 
-def test_the_chart_installs_this_version():
-    assert yaml.safe_load((ROOT / "chart/Chart.yaml").read_text())["appVersion"] == __version__
+def test_the_package_the_chart_and_the_image_have_one_version():
+    chart = yaml.safe_load((ROOT / "chart/Chart.yaml").read_text())
+    [label] = re.findall(r"org\.opencontainers\.image\.version=(\S+)", (ROOT / "Dockerfile").read_text())
+    assert {chart["version"], chart["appVersion"], label} == {__version__}
