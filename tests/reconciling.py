@@ -1,12 +1,10 @@
 """A reconciler on the real control plane, and ways to look at what it did."""
 
-import subprocess
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 from dev.cluster.processes import wait_until
 from dev.cluster.reconciler import LocalReconciler
+from tests import forking
 from veneer.clients.kubernetes import EVENTS, NODEOVERLAYS
 
 NO_COMMITMENTS = {
@@ -15,8 +13,7 @@ NO_COMMITMENTS = {
 
 
 def veneer(*args):
-    command = [Path(sys.executable).with_name("veneer"), *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    return forking.run("veneer", *args)
 
 
 class Rig(ExitStack):
@@ -37,7 +34,7 @@ class Rig(ExitStack):
     def overlays(self):
         return {item["metadata"]["name"]: item for item in self.plane.api.list(NODEOVERLAYS)}
 
-    def expect(self, *names, timeout=30):
+    def expect(self, *names, timeout=60):
         wait_until(lambda: set(self.overlays) == set(names), f"overlays {names}", timeout)
         return self.overlays
 

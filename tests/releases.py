@@ -2,8 +2,6 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import yaml
 
@@ -12,7 +10,8 @@ from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.processes import direct_session, wait_until
 from dev.cluster.programs import program
 from dev.cluster.release import CHART, NAMESPACE
-from tests.builders import nodeclaim, pool
+from tests import forking
+from tests.builders import GUARDRAILS, nodeclaim, pool
 from veneer.config.section import merged
 
 AWS = {"config": {"aws": {"accountId": ACCOUNT, "region": REGION}}}
@@ -62,6 +61,21 @@ def cover_node(plane, name):
     assert plane.request("POST", NODECLAIMS, claim).status_code == 201
 
 
+def cover_limits(plane):
+    """Each cover pool's limit, in vCPUs."""
+    covers = plane.items(f"{NODEPOOLS}?labelSelector=app.kubernetes.io/managed-by=veneer")
+    return {item["metadata"]["name"]: int(item["spec"]["limits"]["cpu"]) for item in covers}
+
+
+def open_two_cover_pools(plane):
+    """Returns the name of the one that has a node."""
+    for name in ("busy", "empty"):
+        create(plane, covered_pool(name, *GUARDRAILS))
+    wait_until(lambda: sum(map(bool, cover_limits(plane).values())) == 2, "two open cover pools", 90)
+    cover_node(plane, "busy--1-compute")
+    return "busy--1-compute"
+
+
 def annotate(plane, name, annotations):
     return plane.request("PATCH", f"{NODEPOOLS}/{name}", {"metadata": {"annotations": annotations}})
 
@@ -106,12 +120,4 @@ def rights(plane, account, namespace):
 
 
 def veneer(plane, *args, **options):
-    argv = [Path(sys.executable).with_name("veneer"), *args, "--kubeconfig", plane.kubeconfig]
-    options.setdefault("stdin", subprocess.DEVNULL)
-    return subprocess.run(argv, capture_output=True, text=True, timeout=120, **options)
-
-
-def report(capsys, line):
-    """Show a count even when the test passes."""
-    with capsys.disabled():
-        print(f"\n  {line}")
+    return forking.run("veneer", *args, "--kubeconfig", plane.kubeconfig, **options)

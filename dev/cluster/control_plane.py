@@ -25,6 +25,14 @@ NODECLAIMS = "/apis/karpenter.sh/v1/nodeclaims"
 EC2NODECLASSES = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses"
 _KARPENTER = (NODEPOOLS, NODEOVERLAYS, NODECLAIMS, EC2NODECLASSES)
 _HOOKS = "/apis/admissionregistration.k8s.io/v1/{}webhookconfigurations"
+_LEASES, _EVENTS = "/apis/coordination.k8s.io/v1/leases", "/api/v1/events"
+_LEFT_BY_TESTS = (
+    *(f"/apis/apps/v1/{plural}" for plural in ("deployments", "daemonsets", "replicasets", "statefulsets")),
+    *(f"/api/v1/{plural}" for plural in ("pods", "nodes", "secrets", "configmaps")),
+    "/apis/batch/v1/jobs",
+    "/apis/policy/v1/poddisruptionbudgets",
+    "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
+)
 
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -174,17 +182,30 @@ class ControlPlane:
             self.request("DELETE", _HOOKS.format(kind))
         for path in _KARPENTER:
             wait_until(functools.partial(self._empty, path), f"{path} to be empty")
-        for namespace in self.items("/api/v1/namespaces"):
-            name = namespace["metadata"]["name"]
-            self.request("DELETE", f"/api/v1/namespaces/{name}/events")
-            self.request("DELETE", f"/apis/coordination.k8s.io/v1/namespaces/{name}/leases")
+        for path in (_EVENTS, _LEASES):
+            self._empty(path)
+
+    def clear(self) -> None:
+        """As `reset`, and also without workloads, nodes, their configuration and admission policies."""
+        self.reset()
+        for path in _LEFT_BY_TESTS:
+            self._empty(path)
 
     def _empty(self, path: str) -> bool:
-        self.request("DELETE", path)
-        held = self.items(path)
-        for item in held:
-            self.request("PATCH", f"{path}/{item['metadata']['name']}", {"metadata": {"finalizers": None}})
-        return not held
+        """Delete everything of a kind, in every namespace. Returns whether there was nothing."""
+        group, _, plural = path.rpartition("/")
+
+        def within(item: dict[str, Any]) -> str:
+            namespace = item["metadata"].get("namespace")
+            return f"{group}/namespaces/{namespace}/{plural}" if namespace else path
+
+        found = self.items(path)
+        for item in (item for item in found if item["metadata"].get("finalizers")):
+            released = {"metadata": {"finalizers": None}}
+            self.request("PATCH", f"{within(item)}/{item['metadata']['name']}", released)
+        for collection in set(map(within, found)):
+            self.request("DELETE", collection, {"gracePeriodSeconds": 0, "propagationPolicy": "Background"})
+        return not found
 
     def _serves(self, path: str) -> bool:
         with contextlib.suppress(OSError):

@@ -32,7 +32,7 @@ def crds() -> list[Schema]:
     if reference := os.environ.get("VENEER_REFERENCE_DIR"):
         folder = Path(reference) / "karpenter-crds"
         files = (f"{group}_{plural}.yaml" for plural, group in (name.split(".", 1) for name in _NAMES))
-        return [yaml.safe_load((folder / file).read_text()) for file in files]
+        return [yaml.load((folder / file).read_text(), yaml.CSafeLoader) for file in files]
     return [
         _crd("NodePool", "v1", _nodepool()),
         _crd("NodeOverlay", "v1alpha1", _nodeoverlay()),

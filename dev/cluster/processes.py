@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import fcntl
+import functools
 import os
 import secrets
 import socket
@@ -17,10 +19,30 @@ import requests
 
 T = TypeVar("T")
 
+_LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
 # Linux sends that signal when the parent *thread* ends, so one lasting thread starts every child.
 _PARENT = ThreadPoolExecutor(max_workers=1, thread_name_prefix="parent")
 _ports_given: set[int] = set()
+
+
+def end_with_parent() -> None:
+    _LIBC.prctl(_PR_SET_PDEATHSIG, SIGKILL)
+
+
+def execute(argv: list[str], environment: Mapping[str, str], log: Path) -> subprocess.Popen[bytes]:
+    with log.open("ab") as output:
+        return _PARENT.submit(
+            lambda: subprocess.Popen(
+                argv,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                env=environment,
+                start_new_session=True,  # Ctrl-C reaches only us, and we stop things in order
+                preexec_fn=end_with_parent,
+            )
+        ).result()
 
 
 class Process:
@@ -32,19 +54,9 @@ class Process:
         self.name = name
         self.log = log_dir / f"{name}.log"
         log_dir.mkdir(parents=True, exist_ok=True)
-        prctl = ctypes.CDLL(None).prctl
-        with self.log.open("ab") as output:
-            self._child = _PARENT.submit(
-                lambda: subprocess.Popen(
-                    [str(word) for word in argv],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    env={**os.environ, "AWS_EC2_METADATA_DISABLED": "true", **(env or {})},
-                    start_new_session=True,  # Ctrl-C reaches only us, and we stop things in order
-                    preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, SIGKILL),
-                )
-            ).result()
+        self.log.touch()
+        environment = {**os.environ, "AWS_EC2_METADATA_DISABLED": "true", **(env or {})}
+        self._child = execute([str(word) for word in argv], environment, self.log)
         self.pid = self._child.pid
         self._stopped = False
 
@@ -94,22 +106,34 @@ class Process:
 
 
 def free_port() -> int:
-    """From below the ephemeral range, so that no outgoing connection takes it before it is used."""
+    """From below the ephemeral range, so that no outgoing connection takes it before it is used.
+
+    It stays ours until we end, so no test that runs beside us is given it while it is idle.
+    """
+    reservations = _reservations()
     while True:
         port = 10_300 + secrets.randbelow(22_000)
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
+            fcntl.lockf(reservations, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             if port not in _ports_given:
                 _ports_given.add(port)
                 return port
 
 
-def wait_until(predicate: Callable[[], T | None], what: str, timeout: float = 30, every: float = 0.1) -> T:
-    deadline = time.monotonic() + timeout
+@functools.cache
+def _reservations() -> int:
+    """An empty file, in which a lock on a byte reserves the port of that number. TMPDIR may not be shared."""
+    return os.open(f"/tmp/veneer-ports-{os.getuid()}", os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
+def wait_until(predicate: Callable[[], T | None], what: str, timeout: float = 60, every: float = 0.1) -> T:
+    """The longer it has waited, the less often it asks, which leaves the processor to what it waits for."""
+    started = time.monotonic()
     while not (result := predicate()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > timeout:
             raise TimeoutError(f"Waited {timeout:g} s for {what}.")
-        time.sleep(every)
+        time.sleep(every * min(1 + waited, 5))
     return result
 
 

@@ -41,5 +41,6 @@ class LocalReconciler(Process):
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have these labels."""
         page = direct_session().get(f"{self.url}/metrics", timeout=30).text
+        page = "\n".join(line for line in page.splitlines() if line.startswith(name))  # parsing is slow
         samples = (sample for family in text_string_to_metric_families(page) for sample in family.samples)
         return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())

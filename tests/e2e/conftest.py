@@ -1,9 +1,11 @@
 import pytest
 
+from dev.cluster import processes
 from dev.cluster.control_plane import ControlPlane
 from dev.cluster.lumina import Lumina
 from dev.cluster.programs import program
 from dev.cluster.prometheus import Prometheus
+from tests.forking import fork_or_execute
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -13,10 +15,24 @@ def _programs(pytestconfig):
         program("kubectl")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _forked_commands():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(processes, "execute", fork_or_execute)
+        yield
+
+
 @pytest.fixture(scope="session")
-def session_plane(tmp_path_factory):
+def shared_plane(tmp_path_factory):
     with ControlPlane(tmp_path_factory.mktemp("plane")) as plane:
         yield plane
+
+
+@pytest.fixture(scope="module")
+def session_plane(shared_plane):
+    """A worker's files share one control plane. They come in any order, so each finds it cleared."""
+    shared_plane.clear()
+    return shared_plane
 
 
 @pytest.fixture

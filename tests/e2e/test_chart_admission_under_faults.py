@@ -14,7 +14,6 @@ from dev.cluster.control_plane import NODEPOOLS
 from dev.cluster.processes import wait_until
 from dev.cluster.release import Release
 from tests.builders import pool
-from tests.releases import report
 
 CLIENTS = 32
 ADMISSIONS = 5000
@@ -40,7 +39,7 @@ def restart(pod):
     assert old.exit_code == 0
 
 
-def test_no_admission_fails(plane, capsys):
+def test_no_admission_fails(plane, report):
     values = {"reconciler": {"enabled": False}, "tls": {"lifetime": "21s", "caLifetime": "54s"}}
     outcomes, served, stop = [], {}, threading.Event()
 
@@ -70,7 +69,6 @@ def test_no_admission_fails(plane, capsys):
     failures = [text for text in outcomes if text]
     authorities = {issuer for certificates in served.values() for issuer in certificates.values()}
     report(
-        capsys,
         f"{len(failures)} of {len(outcomes):,} admissions from {CLIENTS} clients failed, across "
         f"{sum(map(len, served.values()))} certificates, {len(authorities)} CAs and 2 restarts",
     )

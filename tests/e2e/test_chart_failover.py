@@ -12,7 +12,7 @@ import pytest
 from dev.cluster.processes import wait_until
 from dev.cluster.release import Release
 from tests.builders import GUARDRAILS, pool
-from tests.releases import annotate, create, leader, leads, report
+from tests.releases import annotate, create, leader, leads
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def release(session_plane):
             if stop.wait(0.2):
                 return
 
-    values = {"webhook": {"enabled": False}, "config": {"reconcileInterval": "1s"}}
+    values = {"webhook": {"enabled": False}, "config": {"reconcileInterval": "1s", "leaseDuration": "8s"}}
     with Release(session_plane, values, proxied=True) as release:
         thread = threading.Thread(target=churn)
         thread.start()
@@ -70,7 +70,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_standby_takes_over(release, fault, capsys):
+def test_the_standby_takes_over(release, fault, report):
     plane, (inflict, heal) = release.plane, FAULTS[fault]
     wait_until(lambda: sum(pod.ready for pod in release.pods("reconciler")) == 2, "two replicas", 60)
     old = leader(release)
@@ -93,7 +93,6 @@ def test_the_standby_takes_over(release, fault, capsys):
     handover = min(event["requestReceivedTimestamp"] for event in after)
     late = [event for event in before if event["stageTimestamp"] >= handover]
     report(
-        capsys,
         f"leader {fault}: the standby wrote after {took:.1f} s; {len(before)} writes by the old leader, "
         f"{len(after)} by the new, {len(late)} overlapping",
     )

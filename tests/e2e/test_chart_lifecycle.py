@@ -12,7 +12,7 @@ from dev.cluster.lumina import Scrape
 from dev.cluster.processes import wait_until
 from dev.cluster.release import CHART, NAMESPACE, Release, create_namespace
 from tests.builders import GUARDRAILS, overlay, pool
-from tests.releases import ARM, COMPUTE, await_overlays, create, eager, leader, overlay_names, report
+from tests.releases import ARM, COMPUTE, await_overlays, create, eager, leader, overlay_names
 
 OURS = "--selector=app.kubernetes.io/instance=veneer"
 
@@ -27,7 +27,7 @@ def secret(name, **data):
     }
 
 
-def test_a_release_from_install_to_uninstall(plane, lumina, prometheus, capsys):
+def test_a_release_from_install_to_uninstall(plane, lumina, prometheus, report):
     create_namespace(plane)
     plane.apply(
         secret("prometheus", token=b"sesame\n"), overlay("theirs", "family In m5", priceAdjustment="-1%")
@@ -65,7 +65,7 @@ def test_a_release_from_install_to_uninstall(plane, lumina, prometheus, capsys):
         assert result.returncode == 0, result.stderr + release.history("cleanup")[-1].logs()
         await_gone(release)
         left = overlay_names(plane) - {"theirs"}
-        report(capsys, f"uninstalled with 2 reconcilers running: {len(left)} of {len(ours)} overlays left")
+        report(f"uninstalled with 2 reconcilers running: {len(left)} of {len(ours)} overlays left")
         assert overlay_names(plane) == {"theirs"}
         kinds = (
             "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,roles,secrets,jobs"

@@ -21,7 +21,6 @@ from tests.releases import (
     eager,
     overlay_names,
     render,
-    report,
 )
 
 RULE_CRD = open_crd("monitoring.coreos.com/v1", "PrometheusRule", "Namespaced")
@@ -67,7 +66,7 @@ def rules(rendered):
     return [rule for group in rendered[0]["groups"] for rule in group["rules"]]
 
 
-def test_every_panel_shows_data(running, rendered, capsys):
+def test_every_panel_shows_data(running, rendered, report):
     _, _, prometheus = running
     panels = rendered[1]["panels"]
     queries = [target["expr"].replace("$cluster", ".*") for panel in panels for target in panel["targets"]]
@@ -75,7 +74,7 @@ def test_every_panel_shows_data(running, rendered, capsys):
         wait_until(lambda q=query: [s for s in prometheus.query(q) if s["value"][1] != "NaN"], query)
         assert not prometheus.query(query.replace('cluster=~".*"', 'cluster=~"another"')), query
     assert len({(panel["gridPos"]["x"], panel["gridPos"]["y"]) for panel in panels}) == len(panels)
-    report(capsys, f"{len(queries)} dashboard queries all return data")
+    report(f"{len(queries)} dashboard queries all return data")
 
 
 def test_every_alert_reads_series_that_exist(running, rendered):
@@ -86,7 +85,7 @@ def test_every_alert_reads_series_that_exist(running, rendered):
             assert prometheus.query(selector), f"{rule['alert']}: {selector}"
 
 
-def test_alerts_follow_faults(running, rendered, capsys):
+def test_alerts_follow_faults(running, rendered, report):
     release, lumina, prometheus = running
     seen = set()
 
@@ -117,4 +116,4 @@ def test_alerts_follow_faults(running, rendered, capsys):
     for half in ("webhook", "reconciler"):
         release.scale(half, 0)
     expect("VeneerWebhookDown", "VeneerNoLeader")
-    report(capsys, f"{len(seen)} of {len(rules(rendered))} alerts were raised by a real fault")
+    report(f"{len(seen)} of {len(rules(rendered))} alerts were raised by a real fault")

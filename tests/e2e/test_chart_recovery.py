@@ -20,8 +20,9 @@ from tests.releases import (
     eager,
     leader,
     overlay_names,
-    report,
 )
+
+QUICK = {"leaseDuration": "8s"}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,9 @@ def running(session_plane, tmp_path_factory):
     with (
         Lumina() as lumina,
         Prometheus(tmp_path_factory.mktemp("prometheus"), [lumina.port]) as prometheus,
-        Release(session_plane, {"webhook": {"enabled": False}, "config": eager(prometheus)}) as release,
+        Release(
+            session_plane, {"webhook": {"enabled": False}, "config": eager(prometheus) | QUICK}
+        ) as release,
     ):
         yield release, lumina, prometheus
 
@@ -49,7 +52,7 @@ def orphan(plane, name):
     assert plane.request("DELETE", f"{NODEPOOLS}/{name}", {"propagationPolicy": "Orphan"}).ok
 
 
-def test_kill_9_in_mid_pass(world, capsys):
+def test_kill_9_in_mid_pass(world, report):
     release, _, _ = world
     plane, numbers, names = release.plane, range(1, 10), [f"pool-{n}" for n in range(30)]
     victim = leader(release).process
@@ -68,7 +71,6 @@ def test_kill_9_in_mid_pass(world, capsys):
     expected = {f"pref-{name}-{n}" for name in names if name not in gone for n in numbers}
     await_overlays(plane, expected)
     report(
-        capsys,
         f"killed after {len(made)} of {len(names) * len(numbers)} overlays, and {len(gone)} pools deleted: "
         f"converged on {len(expected)}, with no orphan",
     )

@@ -6,7 +6,7 @@ import pytest
 
 from dev.cluster.release import NAMESPACE, Release
 from tests.builders import pool
-from tests.releases import create, render, report, rights
+from tests.releases import create, render, rights
 
 CONFIGURATIONS = [f"{kind}webhookconfigurations/veneer-webhook" for kind in ("mutating", "validating")]
 LEASE = {"leases": {"create"}, "leases/veneer.nextdoor.com": {"get", "update"}}
@@ -48,7 +48,7 @@ def test_an_account_has_exactly_these_rights(plane, account, namespace, expected
     assert rights(plane, account, namespace) == expected
 
 
-def test_calls_outside_the_job_are_forbidden(plane, capsys):
+def test_calls_outside_the_job_are_forbidden(plane, report):
     attempts = {
         "veneer-reconciler": [
             "patch nodepool web --type=merge -p {}",
@@ -72,4 +72,4 @@ def test_calls_outside_the_job_are_forbidden(plane, capsys):
         for command in commands:
             result = plane.kubectl(*command.split(), f"--kubeconfig={kubeconfig}", check=False)
             assert f'forbidden: User "system:serviceaccount:veneer:{account}"' in result.stderr, command
-    report(capsys, f"{sum(map(len, attempts.values()))} calls outside an account's job, all forbidden")
+    report(f"{sum(map(len, attempts.values()))} calls outside an account's job, all forbidden")

@@ -151,3 +151,15 @@ def test_the_commands_work_when_installed_from(origin, tmp_path):
     run(UV, "pip", "install", "--python", venv / "bin/python", package, cwd=tmp_path, env=env)
     shutil.rmtree(source)
     exercise(venv, tmp_path)
+
+
+def test_each_command_can_be_the_first_thing_imported():
+    """An import cycle can stay hidden for as long as something else is imported first."""
+    program = """if True:
+        import importlib, sys
+        for module in sys.argv[1:]:
+            for name in [name for name in sys.modules if name.startswith(("veneer", "certs", "webhook"))]:
+                del sys.modules[name]
+            importlib.import_module(module)
+    """
+    run(sys.executable, "-c", program, "webhook.main", "certs.main", *(f"veneer.cli.{c}" for c in COMMANDS))

@@ -1,6 +1,5 @@
 """`veneer-certs` against a real API server."""
 
-import subprocess
 import sys
 import time
 from base64 import b64decode, b64encode
@@ -17,6 +16,7 @@ from certs.issuing import expiry, names, new_authority, signed_by
 from certs.publisher import HOOKS, SECRETS, Publisher
 from certs.rotation import Authority, Lifetimes
 from dev.cluster.processes import Process, wait_until
+from tests import forking
 from veneer.clients.kubernetes import Cluster
 
 YEAR = 365 * 86_400
@@ -57,9 +57,7 @@ def command(plane, folder, *flags):
 
 
 def once(plane, folder, *flags):
-    return subprocess.run(
-        command(plane, folder, "--once", *flags), capture_output=True, text=True, timeout=90
-    )
+    return forking.run(*command(plane, folder, "--once", *flags))
 
 
 def publish(cluster):

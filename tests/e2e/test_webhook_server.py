@@ -4,7 +4,6 @@ import json
 import signal
 import socket
 import ssl
-import subprocess
 import time
 
 import pytest
@@ -19,6 +18,7 @@ from dev.bench.admission.client import message
 from dev.bench.admission.pools import review
 from dev.bench.admission.server import HOSTS, WEBHOOK, Server, webhook
 from dev.cluster.processes import direct_session, free_port, wait_until
+from tests import forking
 from tests.builders import GUARDRAILS, pool
 
 BODY = json.dumps(review(pool("sound", *GUARDRAILS))).encode()
@@ -168,7 +168,8 @@ def test_a_request_begun_before_the_drain_ends_is_finished(tmp_path):
         assert server.process.wait() == 0
 
 
-def test_each_failure_to_start_is_one_line(tmp_path, server):
+def test_each_failure_to_start_is_one_line(tmp_path, server, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     files = Server(tmp_path)
     stranger = self_issued(HOSTS)[1]
     locked = stranger.key.private_bytes(
@@ -189,7 +190,7 @@ def test_each_failure_to_start_is_one_line(tmp_path, server):
         (["--bind", server.address], 1, "Address already in use. Change --bind."),
         (["--metrics-bind-address", server.address], 1, "Change --metrics-bind-address."),
     ]:
-        result = subprocess.run([*sound, *flags], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+        result = forking.run(*sound, *flags)
         (line,) = result.stderr.splitlines()
         assert (result.returncode, reason in line) == (code, True), line
 

@@ -12,7 +12,7 @@ from dev.cluster.control_plane import ControlPlane
 from dev.cluster.processes import Process, free_port
 from dev.cluster.release import NAMESPACE, create_namespace
 from tests.builders import pool, settings
-from tests.releases import ARM, await_overlays, create, report
+from tests.releases import ARM, await_overlays, create
 
 
 def run(*argv, **options):
@@ -24,9 +24,9 @@ def test_it_is_unprivileged_and_read_only(inside):
     assert "Read-only file system" in run(*inside, "touch", "/var/tmp/file").stderr
 
 
-def test_its_environment_is_under_150_mb(inside, capsys):
+def test_its_environment_is_under_150_mb(inside, report):
     size = int(run(*inside, "du", "-sk", "/opt/veneer").stdout.split()[0]) * 1024
-    report(capsys, f"the image's virtual environment takes {size / 1e6:.0f} MB")
+    report(f"the image's virtual environment takes {size / 1e6:.0f} MB")
     assert size < 150e6
 
 
