@@ -26,7 +26,7 @@ def read_applied(
     for problem in found.problems:
         if problem.fatal:
             raise problem
-    objects = [each for each in (*found.pools, *found.companions) if not each.dormant]
+    objects = [each for each in (*found.pools, *found.companions) if not (each.dormant or each.alternative)]
     first: dict[str, Found] = {}
     warnings = [problem for problem in found.problems if not problem.in_prose]
     for pool in (each for each in objects if each.is_pool):

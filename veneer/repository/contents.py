@@ -9,20 +9,20 @@ from pathlib import Path
 from veneer.files.source import Source, SourceError, mentions, read_source
 from veneer.karpenter.fields import Json
 from veneer.repository.embedded import ANY_MENTION, SCRIPT_SUFFIXES, TEMPLATE_SUFFIXES, Item, objects_in
-from veneer.repository.manifests import KARPENTER_MENTION, POOL_MENTION, read_objects
+from veneer.repository.manifests import KARPENTER_MENTION, POOL_MENTION, POOL_SETTINGS, read_objects
 from veneer.repository.programs import CONSTRUCTED, PROGRAM_SUFFIXES, pool_in_program
 from veneer.repository.releases import RELEASE_MENTION, Release, releases_among
 from veneer.repository.rendering import Files, first_mention, with_pools
 from veneer.repository.templates import has_directives
+from veneer.repository.terraform.definitions import objects_in_hcl
+from veneer.repository.terraform.modules import MODULE_SUFFIXES
+from veneer.repository.terraform.plans import is_plan, objects_in_plan
+from veneer.repository.terraform.syntax import HCL_SUFFIXES
 from veneer.repository.walk import MANIFEST_SUFFIXES, Entry, real
 
 _READ = (*MANIFEST_SUFFIXES, *SCRIPT_SUFFIXES, *TEMPLATE_SUFFIXES)
-# The input of a chart or a module that makes pools.
-_POOL_SETTINGS = re.compile(
-    r"""node_?pools?["']?[ \t]*[:=](?s:.{0,2000}?)requirements["']?[ \t]*[:=]""", re.IGNORECASE
-)
 _WORTH_READING = re.compile(
-    "|".join(each.pattern for each in (ANY_MENTION, _POOL_SETTINGS, RELEASE_MENTION)), re.IGNORECASE
+    "|".join(each.pattern for each in (ANY_MENTION, POOL_SETTINGS, RELEASE_MENTION)), re.IGNORECASE
 )
 _IN_A_PROGRAM = re.compile(f"(?i:{POOL_MENTION.pattern})|{CONSTRUCTED.pattern}")
 _ANY_OBJECT = re.compile(r"""\bkind["']?\s*:""")
@@ -87,7 +87,7 @@ class Contents:
 
     def _parse(self, source: Source, expected: bool, any_object: bool) -> list[Item]:
         try:
-            items = objects_in(source, self._every_kind)
+            items = self._objects_in(source)
         except SourceError as error:
             fatal = bool(POOL_MENTION.search(source.text)) or (expected and self._every_kind)
             if fatal or expected or any_object or KARPENTER_MENTION.search(source.text):
@@ -96,13 +96,22 @@ class Contents:
         if any(isinstance(item, SourceError) or item.is_pool for item in items):
             return items
         # In plain YAML, any other mention is a comment or a reference, such as Argo CD's ignoreDifferences.
-        if (mention := POOL_MENTION.search(source.text)) and has_directives(source):
+        if (mention := POOL_MENTION.search(source.text)) and _may_hide_a_pool(source):
             problem = "this mentions a NodePool, and defines none that can be judged."
-        elif mention := _POOL_SETTINGS.search(source.text):
+        elif not source.name.endswith(MODULE_SUFFIXES) and (mention := POOL_SETTINGS.search(source.text)):
             problem = "these look like settings for a NodePool, which is not judged. Check the rendered text."
         else:
             return items
         return [*items, SourceError(source.place(mention.start()), problem, fatal=False)]
+
+    def _objects_in(self, source: Source) -> list[Item]:
+        if source.name.lower().endswith(HCL_SUFFIXES):
+            return objects_in_hcl(source) if ANY_MENTION.search(source.text) else []
+        return objects_in_plan(source) if is_plan(source) else objects_in(source, self._every_kind)
+
+
+def _may_hide_a_pool(source: Source) -> bool:
+    return not source.name.lower().endswith(HCL_SUFFIXES) and has_directives(source)
 
 
 def _objects(path: Path) -> list[Json]:

@@ -36,6 +36,8 @@ class Found(NamedTuple):
     unknown: tuple[str, ...] = ()  # fields that hold a placeholder
     written: Json | None = None  # `value` with those fields
     dormant: bool = False  # defined, and switched off
+    alternative: bool = False  # to another of its name, if a condition that can't be known is false
+    command: str = "veneer check -"  # that judges it once it is rendered
 
     @property
     def kind(self) -> str:
@@ -101,7 +103,7 @@ class Found(NamedTuple):
         return SourceError(
             place,
             f"NodePool {quote(self.name)} is not judged: its verdict depends on the placeholder "
-            f"{quote(placeholder)}. Check the rendered text instead, with `veneer check -`.",
+            f"{quote(placeholder)}. Check the rendered text instead, with `{self.command}`.",
         )
 
     def why_not_fixable(self) -> str | None:

@@ -84,7 +84,7 @@ class Judge:
 def _with_clashes(pools: Sequence[Found]) -> Iterator[tuple[Found, tuple[Finding, ...]]]:
     first: dict[tuple[str, str], Found] = {}
     for pool in pools:
-        certain = pool.name and not pool.unknown and (pool.rendering or not pool.embedded)
+        certain = pool.name and not (pool.unknown or pool.dormant) and (pool.rendering or not pool.embedded)
         earlier = first.setdefault((pool.unit, pool.name), pool) if certain else pool
         message = (
             f"a different pool at {earlier.place} has this name. Applied together, only the last remains."

@@ -22,6 +22,10 @@ POOL_MENTION = re.compile(
 KARPENTER_MENTION = re.compile(
     rf"{POOL_MENTION.pattern}|kind\W{{1,40}}(EC2NodeClass|NodeOverlay)", re.IGNORECASE
 )
+# The input of a chart or a module that makes pools.
+POOL_SETTINGS = re.compile(
+    r"""node_?pools?\\?["']?[ \t]*[:=](?s:.{0,2000}?)requirements\\?["']?[ \t]*[:=]""", re.IGNORECASE
+)
 
 
 def expand(paths: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from veneer.repository.helm import charts
 from veneer.repository.kustomize import kustomized
 from veneer.repository.reading import AS_IT_IS, Reading
 from veneer.repository.rendering import Rendered
+from veneer.repository.terraform.roots import evaluated
 from veneer.repository.walk import Entry, excluded, walk
 
 
@@ -79,6 +80,8 @@ def _renderings(
     on_disk = [entry for entry in entries if not entry.hidden and entry.name != STDIN]
     report("Rendering kustomizations")
     renderings = list(kustomized(on_disk, contents.files))
+    report("Evaluating Terraform")
+    renderings += evaluated(on_disk, contents.files)
     covered = {path for rendering in renderings for path in rendering.covers}
     releases = [release for rendering in renderings for release in rendering.releases]
     for number, entry in enumerate(on_disk, 1):

@@ -66,7 +66,8 @@ def test_a_pool_is_fixed_where_it_stands(name, newline):
 @pytest.mark.parametrize(
     ("name", "text", "code"),
     [
-        ("a.tf", 'manifest = {\n  apiVersion = "karpenter.sh/v1"\n  kind = "NodePool"\n}\n', 2),
+        ("a.tf", 'manifest = {\n  kind = "NodePool"\n  spec = var.spec\n}\n', 0),
+        ("a.tf", 'manifest = {\n  kind = "NodePool"\n', 2),
         ("a.yaml", as_yaml(XEN) + "  oops: [\n", 2),
         ("a.yaml", "nodePools:\n  web:\n    requirements: []\n", 0),
         ("a.ts", "const pool = { kind: 'NodePool' };\n", 0),
