@@ -17,6 +17,7 @@ _Port = Annotated[int, Field(ge=1, le=65535)]
 _OwnPort = Annotated[int, Field(ge=1024, le=65535)]  # the containers are not root
 _Duration = Annotated[str, Field(pattern=DURATION_PATTERN)]
 _Account = Annotated[str, Field(pattern="^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$")]
+_Role = Annotated[str, Field(pattern="^(arn:aws[-a-z]*:iam::[0-9]{12}:role/.+)?$")]
 _LABEL = "^[a-zA-Z_][a-zA-Z0-9_]*$"
 _GROUPS = yaml.safe_load((Path(__file__).parents[1] / "chart/files/alerts.yaml").read_text())
 _ALERTS = [rule["alert"] for rules in _GROUPS.values() for rule in rules]
@@ -33,7 +34,7 @@ class ServiceAccount(Section):
     create: bool
     name: _Account
     webhook_name: _Account
-    role_arn: str = Field(pattern="^(arn:aws[-a-z]*:iam::[0-9]{12}:role/.+)?$")
+    role_arn: _Role
 
 
 class Rbac(Section):
@@ -47,11 +48,9 @@ class PrometheusSecret(Section):
     ca_key: str
 
 
-class Half(Section):
+class Component(Section):
     enabled: bool
-    replicas: int = Field(ge=0)
     resources: _Object
-    pod_disruption_budget: bool
     priority_class_name: str
     node_selector: _Strings
     tolerations: list[_Object]
@@ -63,6 +62,15 @@ class Half(Section):
     env: list[_Object]
     volumes: list[_Object]
     volume_mounts: list[_Object]
+
+
+class Half(Component):
+    replicas: int = Field(ge=0)
+    pod_disruption_budget: bool
+
+
+class Publisher(Component):
+    role_arn: _Role
 
 
 class Hooks(Section):
@@ -148,6 +156,7 @@ class Values(Section):
     prometheus_secret: PrometheusSecret
     webhook: Webhook
     reconciler: Reconciler
+    publisher: Publisher = defaults()
     tls: Tls
     network_policy: NetworkPolicy
     cluster_label: str = Field(pattern=_LABEL)

@@ -6,6 +6,16 @@
   {{- /* Helm reads an unquoted id as a float. */}}
   {{- $_ := set $config.aws "accountId" (int64 $account | toString) }}
 {{- end }}
+{{- $sharing := dig "commitments" "sharing" "" $config }}
+{{- if kindIs "slice" $sharing }}
+  {{- $groups := list }}
+  {{- range $sharing }}
+    {{- $ids := list }}
+    {{- range . }}{{ $ids = append $ids (kindIs "string" . | ternary . (int64 . | toString)) }}{{ end }}
+    {{- $groups = append $groups $ids }}
+  {{- end }}
+  {{- $_ := set $config.commitments "sharing" $groups }}
+{{- end }}
 {{- $secret := .Values.prometheusSecret }}
 {{- $files := dict }}
 {{- with $secret.bearerTokenKey }}
@@ -46,6 +56,10 @@
 {{- toJson $users }}
 {{- end }}
 
+{{- define "veneer.publishes" -}}
+{{ if (.Values.publisher).enabled }}yes{{ end }}
+{{- end }}
+
 {{- define "veneer.watches" -}}
 {{ if and .Values.webhook.enabled (ne (toString .Values.webhook.watch) "false") }}yes{{ end }}
 {{- end }}
@@ -65,12 +79,16 @@
 {{- define "veneer.validate" -}}
 {{- $config := .Values.config | default dict }}
 {{- $secret := .Values.prometheusSecret }}
-{{- if not (or .Values.webhook.enabled .Values.reconciler.enabled) }}
-  {{- fail "webhook.enabled and reconciler.enabled are both false, which leaves nothing to install." }}
+{{- $source := dig "commitments" "source" "lumina" $config }}
+{{- if not (or .Values.webhook.enabled .Values.reconciler.enabled (include "veneer.publishes" .)) }}
+  {{- fail "webhook.enabled, reconciler.enabled and publisher.enabled are all false, which leaves nothing to install." }}
 {{- end }}
-{{- $fromLumina := and (include "veneer.readsCommitments" .) (ne (dig "commitments" "source" "lumina" $config) "aws") }}
+{{- $fromLumina := and (include "veneer.readsCommitments" .) (eq $source "lumina") }}
 {{- if and $fromLumina (not (and (dig "aws" "accountId" "" $config) (dig "aws" "region" "" $config))) }}
   {{- fail "Set config.aws.accountId and config.aws.region to this cluster's, or config.commitments.source=aws, or reconciler.enabled=false for the webhook alone." }}
+{{- end }}
+{{- if and (or (include "veneer.publishes" .) (eq $source "published")) (not (dig "commitments" "url" "" $config)) }}
+  {{- fail "The publisher and the published source need config.commitments.url, such as s3://my-bucket/veneer." }}
 {{- end }}
 {{- if and (include "veneer.covers" .) (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
   {{- fail "config.cover.enabled needs Kubernetes 1.30 or newer, whose ValidatingAdmissionPolicy keeps Veneer from writing your own NodePools." }}

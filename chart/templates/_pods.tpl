@@ -20,7 +20,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{ include "veneer.securityContext" (list $restricted .Values.securityContext) }}
 {{- end }}
 
-{{/* What every pod has. Takes (list $ COMPONENT VALUES), where VALUES are the webhook's or the reconciler's. */}}
+{{/* What every pod has. Takes (list $ COMPONENT VALUES), where VALUES are that component's. */}}
 {{- define "veneer.pod" -}}
 {{- $root := first . }}
 {{- $values := last . -}}
@@ -43,7 +43,7 @@ tolerations:
 {{- end }}
 {{- end }}
 
-{{/* The templates below take (list $ COMPONENT), for the webhook or the reconciler. */}}
+{{/* The templates below take (list $ COMPONENT), for the webhook, the reconciler or the publisher. */}}
 
 {{- define "veneer.podMetadata" -}}
 {{- $values := get (first .).Values (last .) -}}

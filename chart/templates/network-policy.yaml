@@ -1,7 +1,7 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
-{{- range $half := list "webhook" "reconciler" }}
-{{- if (get $.Values $half).enabled }}
+{{- range $half := list "webhook" "reconciler" "publisher" }}
+{{- if (get $.Values $half | default dict).enabled }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -16,13 +16,27 @@ from veneer.text import count, printable
 @click.command()
 @click.argument("url")
 @click.option("--once", is_flag=True, help="Publish one reading. Exits 1 if part of AWS could not be read.")
+@click.option("--metrics-bind-address", metavar="HOST:PORT")
+@click.option("--health-probe-bind-address", metavar="HOST:PORT")
 @config_option
-def publish(url: str, once: bool, config_path: str | None) -> None:
+def publish(
+    url: str,
+    once: bool,
+    metrics_bind_address: str | None,
+    health_probe_bind_address: str | None,
+    config_path: str | None,
+) -> None:
     """Read AWS every minute, and write the reading for all of an organization's clusters.
 
     URL is s3://BUCKET/KEY, or a file's path. Clusters read it with commitments.source: published.
     """
-    config = load_config(config_path, {"commitments.source": "published", "commitments.url": url})
+    flags = {
+        "commitments.source": "published",
+        "commitments.url": url,
+        "metricsBindAddress": metrics_bind_address,
+        "healthProbeBindAddress": health_probe_bind_address,
+    }
+    config = load_config(config_path, flags)
     url = config.commitments.url
     if not once:
         logs.configure(config.log_level)

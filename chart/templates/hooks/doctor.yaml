@@ -44,6 +44,7 @@
 {{- end }}
 {{- end }}
 
+{{- if or .Values.webhook.enabled .Values.reconciler.enabled }}
 {{- $doctor := list . "doctor" }}
 {{- /* It stands where the reconciler does, with the same files and cloud identity. */}}
 {{- $like := .Values.reconciler.enabled | ternary .Values.reconciler .Values.webhook }}
@@ -91,3 +92,4 @@ spec:
     {{- with $like.volumes }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
+{{- end }}

@@ -6,6 +6,7 @@
   "webhook" .Values.webhook.enabled
   "reconciler" .Values.reconciler.enabled
   "cover-off" (and .Values.reconciler.enabled (not (include "veneer.covers" .)))
+  "publisher" (include "veneer.publishes" .)
   "commitments" $commitments
   "reserved-instances" (and $commitments (dig "overlays" "reservedInstance" "enabled" true (.Values.config | default dict)))
 }}

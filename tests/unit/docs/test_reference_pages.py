@@ -16,6 +16,7 @@ from tests.reconciling import veneer
 from veneer.cli.main import COMMANDS
 from veneer.config import Config
 from veneer.files.settings import keys, load_config
+from veneer.publisher.service import Metrics as PublisherMetrics
 from veneer.reconciler.metrics import Metrics as ReconcilerMetrics
 from veneer.sources.aws import calls
 from webhook.metrics import Metrics as WebhookMetrics
@@ -92,7 +93,7 @@ def test_make_targets():
 
 def test_metrics_and_their_labels():
     (webhook := WebhookMetrics(lambda: 0)).follow_watch(lambda: True)
-    registries = (ReconcilerMetrics(config()).registry, webhook._registry)
+    registries = (ReconcilerMetrics(config()).registry, webhook._registry, PublisherMetrics().registry)
     exported = {
         metric._name + ("_total" if metric._type == "counter" else ""): set(metric._labelnames)
         for registry in registries
