@@ -175,4 +175,4 @@ def _by_type(prices: Sequence[Price]) -> dict[str, float]:
     zones = defaultdict(list)
     for price in prices:
         zones[price.instance_type].append(price.dollars)
-    return {name: fmean(dollars) for name, dollars in zones.items()}
+    return {name: round(fmean(dollars), 9) for name, dollars in zones.items()}

@@ -137,10 +137,10 @@ def test_an_instance_without_a_list_price_either_is_never_free(aws, connect):
 def test_pages_are_followed_to_the_end(aws, connect):
     for _ in range(45):
         aws.account().plan(0.1, "c5").run(1, "c5.large")
-    aws.page_size = 40
+    aws.page_size = 40  # and 54 spot prices
     usage = connect(regions=[REGION]).read()
     assert usage.plans[family_plan("c5")] == pytest.approx((4.5, 4.5 - 45 * 0.048))
-    assert usage.list_prices.keys() == usage.spot_prices.keys() == market.vcpus().keys()
+    assert usage.list_prices.keys() == usage.spot_prices.keys() == set(aws.account().market.names())
     assert (aws.count("savingsplans:DescribeSavingsPlans"), aws.count("ec2:DescribeInstances")) == (2, 2)
 
 
@@ -168,3 +168,21 @@ def test_only_aws_may_leave_an_empty_list_out(aws, connect, monkeypatch, body, f
     write = wire.write
     monkeypatch.setattr(wire, "write", lambda *a: body if a[1] == "DescribeReservedInstances" else write(*a))
     assert ("Is a proxy in the way?" in connect().read().error) == failure
+
+
+def test_what_nothing_covers_and_what_stands_empty_are_priced_apart(aws, connect):
+    account = aws.account().run(3, "m5.large").run(1, "m5.large", region="eu-west-1").hold(5, "m5.xlarge")
+    account.run(9, "m5.large", InstanceLifecycle="spot")
+    usage = connect().read()
+    assert (usage.uncovered, usage.empty_capacity) == (0.4, (("m5.xlarge", ZONE, 5, 1.0),))
+
+
+def test_ris_dont_reach_local_zones_but_plans_do(aws, connect):
+    aws.account().plan(1).reserve(1, "m5.large").run(1, "m5.large", zone="-lax-1a")
+    assert used(connect().read()) == [0.075, 0]
+
+
+def test_a_modified_ris_cost_is_marked_as_partial(aws, connect):
+    for offering, price in (("Partial Upfront", 0.0), ("Partial Upfront", 200.0), ("No Upfront", 0.0)):
+        aws.account().reserve(1, "m5.large", OfferingType=offering, FixedPrice=price)
+    assert [holding.partial_cost for holding in connect().read().holdings] == [True, False, False]

@@ -1,12 +1,12 @@
 import time
 
 import pytest
-from botocore.loaders import Loader
 
+from dev.aws.market import Market
 from veneer.config import Config
 from veneer.sources.aws.source import AwsSource
 
-_LOADER = Loader()
+_ON_SALE = [f"{family}.{size}" for family in ("c5", "c7g", "m5", "r5") for size in ("large", "xlarge")]
 
 
 class Clock:
@@ -24,7 +24,7 @@ def clock():
 
 @pytest.fixture
 def connect(aws, clock, monkeypatch):
-    monkeypatch.setattr("botocore.session.create_loader", lambda *_: _LOADER)  # read EC2's model once
+    monkeypatch.setattr(Market, "names", lambda _: [*_ON_SALE, "m5.24xlarge"])  # a short price list is quick
 
     def source(aws=None, **commitments):
         config = Config.model_validate({"commitments": {"source": "aws", **commitments}, "aws": aws or {}})
