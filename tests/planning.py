@@ -23,12 +23,12 @@ def requirements(overlay):
     return [str(requirement) for requirement in overlay.requirements]
 
 
-def _patched(value, patch):
+def patched(value, patch):
     """A JSON merge patch."""
     if not isinstance(patch, dict):
         return patch
     value = value if isinstance(value, dict) else {}
-    changed = value | {key: _patched(value.get(key), part) for key, part in patch.items()}
+    changed = value | {key: patched(value.get(key), part) for key, part in patch.items()}
     return {key: part for key, part in changed.items() if part is not None}
 
 
@@ -77,7 +77,7 @@ class Simulated:
         before = self.pool(cover.name)
         self.pools = [raw for raw in self.pools if raw is not before]
         if operation != "delete":
-            self.pools.append(_patched(before, pool_patch(cover, stored)) if stored else cover.manifest())
+            self.pools.append(patched(before, pool_patch(cover, stored)) if stored else cover.manifest())
 
     @property
     def reason(self):

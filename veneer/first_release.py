@@ -16,11 +16,13 @@ from veneer.karpenter.instance_type import family_of
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.savings.commitments import ledger, usage
-from veneer.savings.commitments.flexibility import units
-from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change
-from veneer.savings.commitments.usage import REGIONAL, Balance, Group, Kind, Scope, Target
+from veneer.savings.commitments.flexibility import LINUX, SHARED, units
+from veneer.savings.commitments.ledger import LAUNCH, TERMINATION
+from veneer.savings.commitments.usage import REGIONAL, Balance, Census, Group, Kind, Scope, Target
 from veneer.savings.steering.discount import thresholds
 from veneer.sources.lumina import scrape as scrapes
+
+_NO_IDS = Census()
 
 
 class _AlsoTodays(type):
@@ -132,6 +134,23 @@ def usage_in(scrape: Scrape, config: Config, now: float) -> Usage:
     return Usage._make(scrapes.usage_in(scrape, config, now))
 
 
+class Change(NamedTuple):
+    """It had no platform or tenancy, so programs unpack four fields."""
+
+    time: float
+    direction: int
+    instance_type: str
+    zone: str
+
+    @property
+    def platform(self) -> str:
+        return LINUX
+
+    @property
+    def tenancy(self) -> str:
+        return SHARED
+
+
 class Activity(_Tuple, ledger.Activity):
     """It held launches and terminations. Today it holds the NodeClaims that they are read from."""
 
@@ -146,6 +165,9 @@ class Activity(_Tuple, ledger.Activity):
         changes = None if changes is None else tuple(changes)
         todays.setdefault("recent", tuple(_claim(n, change) for n, change in enumerate(changes or ())))
         return cls._make(ledger.Activity(**todays))._keeping(changes=changes, nodes=nodes)
+
+    def since(self, sampled: float, census: Census = _NO_IDS) -> list[Any]:
+        return [Change(c.time, c.direction, c.instance_type, c.zone) for c in super().since(sampled, census)]
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:

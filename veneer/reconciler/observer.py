@@ -54,7 +54,7 @@ class Observer:
         tasks: list[Task] = [self.pools.run, self.overlays.run, self.claims.run]
         tasks += [self._repeating(self.read_source)] if self._source else []
         tasks += [self._daemons.run, self._repeating(self._read_requests)] if cover.enabled else []
-        return tasks + ([self._look] if cover.move else [])
+        return tasks + ([self._keep_looking] if cover.move else [])
 
     @property
     def ready(self) -> bool:
@@ -109,14 +109,19 @@ class Observer:
         if nodes:
             self._curious.set()
 
-    def _look(self, stop: threading.Event) -> None:
+    def look(self) -> bool:
+        """Lists the pods that were asked about. Returns whether there were any."""
+        now = self._clock()
+        kept = {node: each for node, each in self._occupants.items() if each.seen > now - _KEPT}
+        due = [node for node in self._unseen if node not in kept or kept[node].seen < now - 1]
+        self._occupants = kept | look_at(self._cluster, due, now)
+        return bool(due)
+
+    def _keep_looking(self, stop: threading.Event) -> None:
         while not stop.is_set():
             if self._curious.wait(1):
                 self._curious.clear()
-                now = self._clock()
-                kept = {node: each for node, each in self._occupants.items() if each.seen > now - _KEPT}
-                due = [node for node in self._unseen if node not in kept or kept[node].seen < now - 1]
-                self._occupants = kept | look_at(self._cluster, due, now)
+                self.look()
                 self.changed.set()
                 stop.wait(0.25)
 
