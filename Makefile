@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m dev.karpenter_bench.isolation
 
-.PHONY: install demo test test-alerts test-image test-karpenter lint format bench bench-speed bench-cost bench-worlds bench-overlays fuzz generate image
+.PHONY: install demo test test-alerts test-image test-karpenter test-upgrades lint format bench bench-speed bench-cost bench-worlds bench-overlays fuzz generate image
 
 install: .venv/.installed
 
@@ -20,9 +20,13 @@ $(UV):
 demo: install
 	$(BIN)/python -m dev.demo $(if $(KEEP),--keep)
 
-# ARGS goes to pytest, as in ARGS=tests/unit.
+# ARGS goes to pytest, as in ARGS=tests/unit. Files run side by side, unless ARGS has -n0.
 test: install
-	$(BIN)/pytest $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Runs the earlier releases from their commits, so it needs the repository's history.
+test-upgrades: install
+	$(BIN)/pytest tests/upgrades $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

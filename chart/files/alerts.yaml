@@ -115,3 +115,18 @@ reserved-instances:
     labels: {severity: warning}
     annotations:
       summary: Veneer has no fresh data on Reserved Instances, and will withdraw their discounts. Run `veneer doctor`.
+publisher:
+  - alert: VeneerPublisherStale
+    expr: >-
+      time() - max by (CLUSTER) (max_over_time(veneer_publisher_reading_timestamp_seconds[1d])) > 300
+      or absent_over_time(veneer_publisher_reading_timestamp_seconds[1d])
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Veneer's publisher has stopped writing, so every cluster will soon lose its commitment data.
+  - alert: VeneerPublisherIncomplete
+    expr: max by (CLUSTER) (veneer_publisher_reading_problems) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: Veneer's publisher can't read part of the organization. Its log names the account and the call.

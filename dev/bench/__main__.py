@@ -6,7 +6,18 @@ from importlib import import_module
 
 import click
 
-BENCHMARKS = ("webhook", "apiserver", "memory", "worst", "check", "latency", "scale", "impact", "billing")
+BENCHMARKS = (
+    "webhook",
+    "apiserver",
+    "memory",
+    "worst",
+    "check",
+    "latency",
+    "scale",
+    "impact",
+    "billing",
+    "advise",
+)
 
 
 @click.command()

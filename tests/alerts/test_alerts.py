@@ -9,7 +9,8 @@ from tests.releases import render
 
 DAY = 86_400
 WEBHOOK = "veneer_certificate_expiry_timestamp_seconds"
-HEALTHY = {WEBHOOK: 60 * DAY, "veneer_leader": 1}
+PUBLISHED = "veneer_publisher_reading_timestamp_seconds"
+HEALTHY = {WEBHOOK: 60 * DAY, "veneer_leader": 1, PUBLISHED: "0+60x1500"}
 HOOK = "kube_validatingwebhookconfiguration_info validatingwebhookconfiguration=veneer-webhook"
 BUCKET = "veneer_admission_duration_seconds_bucket le="
 PLAN = "kind=compute scope=all"
@@ -43,12 +44,16 @@ CASES = [
     ("VeneerCommitmentUnused", 360, {f"veneer_commitment_unused_dollars_per_hour {PLAN}": (5.5, 4.5)}),
     ("VeneerCommitmentEnding", 60, {f"veneer_commitment_end_timestamp_seconds {PLAN}": (29 * DAY, 31 * DAY)}),
     ("VeneerPaused", 1440, {"veneer_paused_until_timestamp_seconds": (2 * DAY, 7200)}),
+    ("VeneerPublisherStale", 11, {PUBLISHED: ("0 stale", "0+60x1500")}),
+    ("VeneerPublisherIncomplete", 10, {"veneer_publisher_reading_problems": (3, 0)}),
 ]
 
 
 @pytest.fixture(scope="module")
 def rules():
-    return render(alerts={"enabled": True}, clusterLabel="site")["PrometheusRule", "veneer-alerts"]["spec"]
+    publishing = {"publisher": {"enabled": True}, "config": {"commitments": {"url": "s3://bucket/veneer"}}}
+    rendered = render(alerts={"enabled": True}, clusterLabel="site", **publishing)
+    return rendered["PrometheusRule", "veneer-alerts"]["spec"]
 
 
 def series(text, values, **more):
@@ -94,7 +99,7 @@ def test_it_fires_for_the_cluster_at_fault(rules, tmp_path, alert, minute, given
 
 
 def test_a_prometheus_that_never_saw_veneer_alerts(rules, tmp_path):
-    firing = ['{alertname="VeneerNoLeader"}', '{alertname="VeneerWebhookDown"}']
+    firing = [f'{{alertname="Veneer{name}"}}' for name in ("NoLeader", "PublisherStale", "WebhookDown")]
     check(rules, tmp_path, [series("up", 1)], {4: [], 5: firing})
 
 

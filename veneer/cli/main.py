@@ -13,6 +13,7 @@ COMMANDS = (
     "impact",
     "explain",
     "savings",
+    "advise",
     "prices",
     "plan",
     "status",

@@ -80,6 +80,7 @@ class Reconciler:
         planned = plan(self._config, self._catalog, observed, self._memory)
         self._memory, self._valid_until = planned.memory, planned.valid_until
         self.metrics.leader.set(leading := self._leading())
+        self.metrics.saved.advance(observed, self._catalog, self._config.aws.region, leading)
         if not leading:
             # Only what is stored says what the leader decided.
             self._memory = self._memory._replace(wanted=frozenset())

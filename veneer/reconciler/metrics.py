@@ -11,6 +11,7 @@ from veneer.karpenter import stamps
 from veneer.karpenter.overlay import Overlay
 from veneer.reconciler.apply import Applied
 from veneer.reconciler.gauges import Instruments, Values
+from veneer.reconciler.saved_metrics import SavedMetrics
 from veneer.reconciler.steering_metrics import SteeringMetrics
 from veneer.reconciler.usage_metrics import UsageMetrics
 from veneer.savings.commitments.usage import Kind
@@ -30,6 +31,7 @@ class Metrics:
         gauge, gauges, counter = make.gauge, make.gauges, make.counter
         self.usage = UsageMetrics(make)
         self.steering = SteeringMetrics(make)
+        self.saved = SavedMetrics(make)
         self._duration = Histogram(
             "veneer_reconciliation_duration_seconds",
             "Duration of a pass.",

@@ -10,7 +10,7 @@ from veneer.savings.commitments.usage import Kind, Scope, Sku
 from veneer.savings.steering.discount.thresholds import settings_for
 from veneer.savings.steering.situation import Situation
 
-NOTHING_COVERED = "it launches nothing that the commitment covers"
+NOTHING_COVERED = "its requirements allow no type that the commitment covers"
 
 
 def billed_as(pool: NodePool, situation: Situation) -> Sku:
