@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from veneer.karpenter.labels import TYPE, ZONE
 from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.requirements import allowed
 from veneer.scheduling.fit import Fit, demand
 from veneer.scheduling.launch import Launch, Model
 from veneer.scheduling.packing import Node, Packing
@@ -19,6 +21,7 @@ class FirstNode(NamedTuple):
     node: Node
     launch: Launch
     without_veneer: Selection
+    unfixed: Node | None = None  # the node without Veneer, if the webhook's fix rules out its first choice
 
     @property
     def selection(self) -> Selection:
@@ -42,6 +45,15 @@ class PoolVerdict(NamedTuple):
     reason: str
 
 
+class Batch(NamedTuple):
+    nodes: int
+    pool: str
+    pods: int  # on each
+    instance_type: str  # the first choice
+    capacity_type: str
+    zone: str  # empty if it is left to EC2
+
+
 class Step(NamedTuple):
     id: str
     description: str
@@ -57,10 +69,32 @@ def explain(model: Model, workloads: Sequence[Workload], overlays: Sequence[Over
     if packing.nodes:
         node = packing.nodes[0]
         theirs = accepted([overlay for overlay in overlays if not overlay.ours], pools, model.catalog)
-        uncovered = model._replace(pools=[spec for spec in model.pools if not spec.pool.managed])
-        plain = next(iter(uncovered.pack(workloads).nodes), node) if node.fit.pool.managed else node
-        first = FirstNode(node, model.launch(node, valid), model.launch(plain, theirs).selection)
+        plain = _without_veneer(model, workloads, node)
+        selection = model.launch(plain, theirs).selection
+        fixed = next(fit for fit in packing.fits if fit.pool.name == plain.fit.pool.name)
+        ruled_out = not fixed.reach.types & model.catalog.having(
+            TYPE, [selection.candidates[0].instance.name]
+        )
+        first = FirstNode(node, model.launch(node, valid), selection, plain if ruled_out else None)
     return Explanation(model, workloads, valid, dropped, packing, first)
+
+
+def _without_veneer(model: Model, workloads: Sequence[Workload], node: Node) -> Node:
+    """The first node, with no cover pool, and with each pool as it was before the webhook's fix."""
+    if not (node.fit.pool.managed or any(spec.written for spec in model.pools)):
+        return node
+    pools = [spec._replace(pool=spec.written or spec.pool) for spec in model.pools if not spec.pool.managed]
+    return next(iter(model._replace(pools=pools).pack(workloads).nodes), node)
+
+
+def batches(explanation: Explanation) -> list[Batch]:
+    """Every new node, with those that are alike counted together."""
+    choose, alike = explanation.model.first_choices(), Counter[tuple[str, int, str, str, str]]()
+    for node in explanation.packing.nodes:
+        choice, zones = choose(node), allowed(node.requirements, ZONE, node.fit.domains(ZONE))
+        zone = choice.zone if len(zones) == 1 else ""
+        alike[node.fit.pool.name, node.pods, choice.instance.name, choice.capacity_type, zone] += 1
+    return [Batch(nodes, *kind) for kind, nodes in alike.items()]
 
 
 def pool_verdicts(explanation: Explanation) -> list[PoolVerdict]:

@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 
 from veneer.explain import packing_notes, price_notes
-from veneer.explain.explanation import Explanation
-from veneer.karpenter.quantities import STORAGE
-from veneer.karpenter.reach import unknown_names
 from veneer.karpenter.stamps import DISABLED
-from veneer.scheduling.allocatable import UNCOUNTED
 from veneer.scheduling.selection import FLEET_LIMIT
-from veneer.text import count, some
+from veneer.text import count
 
-_NOT_MODELLED = (
-    "Not modelled: room on running nodes, topology spread, pod affinity, volumes, host ports, "
-    "and live EC2 capacity."
-)
+_NOT_MODELLED = "Not modelled: room on running nodes, and live EC2 capacity."
 _MAX_REASONS = 3
 
 
@@ -35,34 +28,41 @@ def notes(explanation: Explanation) -> Iterator[str]:
         yield from price_notes.discounts_that_lose_to_spot(explanation, first)
         yield from price_notes.hidden_preferences(explanation, first)
         yield from price_notes.spot_strategy(first)
-    for workload, pods, refusals in explanation.packing.pending:
-        reasons = "; ".join(f"{pool}: {reason}" for pool, reason in list(refusals.items())[:_MAX_REASONS])
-        more = (
-            f"; and {count(len(refusals) - _MAX_REASONS, 'more pool')}"
-            if len(refusals) > _MAX_REASONS
-            else ""
-        )
-        yield f"{count(pods, 'pod')} of {workload.name} would stay pending. {reasons}{more}."
+        yield from price_notes.unbounded_spot(first)
+        yield from _effect_of_fix(explanation, first)
+    for pending in explanation.packing.pending:
+        reasons = refusals(pending, explanation.packing)
+        yield f"{count(pending.pods, 'pod')} of {pending.workload.name} would stay pending. {reasons}"
     for name, winner in explanation.dropped.items():
         yield f"Karpenter drops {name} whole: it conflicts with {winner}. Give them different weights."
     if any(DISABLED in overlay.labels for overlay in explanation.overlays):
         yield "overlays.disabled is set, so Veneer's overlays match nothing."
 
 
+def refusals(pending: Pending, packing: Packing) -> str:
+    """Each pool's reason. A cover pool mostly repeats its parent's, so those come last."""
+    if obstacle := pending.workload.obstacle:
+        return f"{obstacle[0].upper()}{obstacle[1:]}."
+    pools = sorted((fit.pool for fit in packing.fits), key=lambda pool: pool.managed is not None)
+    reasons = [f"{pool.name}: {pending.objections[pool.name].text}" for pool in pools[:_MAX_REASONS]]
+    more = [f"and {count(len(pools) - _MAX_REASONS, 'more pool')}"] if len(pools) > _MAX_REASONS else []
+    return "; ".join(reasons + more) + "."
+
+
+def _effect_of_fix(explanation: Explanation, first: FirstNode) -> Iterator[str]:
+    if first.unfixed:
+        written = first.unfixed.fit.pool
+        fixed = next(spec.pool for spec in explanation.model.pools if spec.pool.name == written.name)
+        added = " and ".join(str(each) for each in fixed.listed if each not in written.listed)
+        removed = first.without_veneer.candidates[0].instance.name
+        yield f"The webhook's fix removes {removed} from NodePool {written.name}. It adds {added}."
+
+
 def caveats(explanation: Explanation) -> Iterator[str]:
-    model, workloads = explanation.model, explanation.workloads
-    if unknown := sorted({name for spec in model.pools for name in unknown_names(spec.pool, model.catalog)}):
-        yield f"Left out, as Veneer's catalog lacks them: {some(unknown)}. Add them to catalog.extraFiles."
-    ignorable = UNCOUNTED if all(spec.node_class.disk for spec in model.pools) else (*UNCOUNTED, STORAGE)
-    ignored = [
-        *(field for workload in workloads for field in workload.unmodelled),
-        *(
-            f"requests for {name}"
-            for workload in workloads
-            for name in workload.requests
-            if name in ignorable
-        ),
-    ]
-    if ignored:
-        yield f"Ignored, though it can change the launch: {some(list(dict.fromkeys(ignored)), 6)}."
+    model = explanation.model
+    if any(workload.rules for workload in explanation.workloads):
+        if not (model.neighbours and model.neighbours.complete):
+            yield "Spread and affinity count only the pods in the files. --cluster adds those that run."
+        if any(rule.key != HOSTNAME for workload in explanation.workloads for rule in workload.rules):
+            yield "Where several zones would do equally well, Karpenter picks one at random."
     yield _NOT_MODELLED

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from veneer.explain.explanation import Explanation, FirstNode
 from veneer.explain.wording import dollars
-from veneer.karpenter.labels import SPOT, TYPE
+from veneer.karpenter.labels import CPU, ON_DEMAND, SPOT, TYPE
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.stamps import NUMBER
 from veneer.preferences.overlays import is_composed
@@ -14,6 +14,7 @@ from veneer.savings.steering.discount.commitment_overlays import target_of
 from veneer.scheduling.repricing import Offering, Repricing
 from veneer.text import count, some
 
+_WORTH_A_WARNING = 3  # times the cheapest candidate. The spot filter lets about that much through
 _SETTINGS = {
     Kind.RESERVED: "reservedInstance",
     Kind.EC2_INSTANCE: "ec2InstanceSavingsPlan",
@@ -79,6 +80,27 @@ def hidden_preferences(explanation: Explanation, first: FirstNode) -> Iterator[s
             f"{some(list(winners))} {'hides' if len(winners) == 1 else 'hide'} the preference {name} on "
             f"{count(len(types), 'on-demand type')} ({some(sorted(types))}): overlays don't stack, "
             "and the highest weight alone sets a price."
+        )
+
+
+def unbounded_spot(first: FirstNode) -> Iterator[str]:
+    """Only the spot filter keeps dear types out of a spot launch, and it needs an on-demand price."""
+    selection, fit = first.selection, first.node.fit
+    filtered = not fit.has_min_values and any(o.capacity_type == ON_DEMAND for o in selection.contenders)
+    if selection.capacity_type != SPOT or filtered:
+        return
+    cheapest, dearest = (pick(selection.candidates, key=lambda o: o.list_price) for pick in (min, max))
+    if dearest.list_price >= _WORTH_A_WARNING * cheapest.list_price > 0:
+        times = math.floor(round(dearest.list_price / cheapest.list_price, 9))
+        why, cure = (
+            ("minValues switches the spot filter off", "remove minValues")
+            if fit.has_min_values
+            else ("a spot-only launch has no spot filter", "allow on-demand too")
+        )
+        yield (
+            f"EC2 may take any of the {len(selection.best_of_each_type)} candidates, up to "
+            f"{dearest.instance.name} at {times} times the price, as {why}. "
+            f"To bound it, {cure}, or cap {fit.pool.provider.keys[CPU]}."
         )
 
 

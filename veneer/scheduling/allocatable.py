@@ -5,14 +5,14 @@ import math
 from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.nodeclass import NodeClass, eni_limited_pods
 from veneer.karpenter.quantities import CPU, GIB, MEMORY, MIB, ONE, PODS, STORAGE
+from veneer.scheduling.pod_enis import POD_ENI, pod_enis
 
 ACCELERATORS = ("nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron")
-MODELLED = (CPU, MEMORY, PODS, *ACCELERATORS)
+MODELLED = (CPU, MEMORY, PODS, POD_ENI, *ACCELERATORS)
 # Karpenter knows how many of these each type has, and Veneer's catalog doesn't.
 UNCOUNTED = (
     "aws.amazon.com/neuroncore",
     "vpc.amazonaws.com/efa",
-    "vpc.amazonaws.com/pod-eni",
     "vpc.amazonaws.com/PrivateIPv4Address",
 )
 
@@ -29,6 +29,7 @@ def capacity(instance: InstanceType, node_class: NodeClass) -> dict[str, int]:
         CPU: instance.vcpus * ONE,
         MEMORY: (mib - math.ceil(mib * _VM_OVERHEAD)) * MIB,
         PODS: node_class.pods(instance) * ONE,
+        POD_ENI: pod_enis(instance) * ONE,
         **({STORAGE: node_class.storage(instance)} if node_class.disk else {}),
         **{name: number * ONE for name, number in instance.accelerators.items()},
     }

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
 from veneer.karpenter.catalog import Catalog
-from veneer.karpenter.labels import NODEPOOL, OS, OTHER_CLOUD, RESERVED
+from veneer.karpenter.labels import CAPACITY_TYPE, NODEPOOL, ON_DEMAND, OS, OTHER_CLOUD, RESERVED, SPOT, ZONE
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.pricing import PriceList
 from veneer.karpenter.quantities import NODES, ONE, PODS, STORAGE, Resources, format_amount
@@ -12,12 +14,33 @@ from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import Requirement, allowed, capacity_types, label_requirement, satisfiable
 from veneer.karpenter.typeset import TypeSet, union
 from veneer.scheduling.allocatable import UNCOUNTED
+from veneer.scheduling.pod_rules import HOSTNAME, Port
 from veneer.scheduling.provisioning import PoolSpec
 from veneer.scheduling.repricing import by_precedence
 from veneer.scheduling.shortage import shortage
 from veneer.scheduling.sizes import Share, sizes
-from veneer.scheduling.taints import untolerated
+from veneer.scheduling.taints import Toleration, untolerated
 from veneer.scheduling.workload import Attempt, Term, Workload
+
+
+class Obstacle(StrEnum):
+    """In the order in which they are met. The pool with the latest came closest to taking the pod."""
+
+    POOL = "no-pool"
+    TAINT = "taint"
+    SELECTOR = "selector"
+    VOLUME = "volume"
+    SIZE = "too-large"
+    PORT = "host-port"
+    TOPOLOGY = "topology"
+    MIN_VALUES = "min-values"
+    LIMITS = "limits"
+    UNREADY = "pool-not-ready"
+
+
+class Objection(NamedTuple):
+    obstacle: Obstacle
+    text: str
 
 
 def demand(workload: Workload) -> Resources:
@@ -33,7 +56,10 @@ class Fit:
         prices: PriceList,
         daemons: Sequence[Workload],
         overlays: Sequence[Overlay] = (),
+        zones: Sequence[str] = (),
     ) -> None:
+        """`zones` are the region's, for a pool whose subnets aren't known."""
+        self._zones = spec.zones or zones
         self.spec, self.pool, self.prices = spec, spec.pool, prices
         self.reach = Reach(spec.pool, catalog)
         self.requirements = (*spec.pool.requirements, *_implied(spec))
@@ -48,6 +74,7 @@ class Fit:
             )
             for o in reversed(by_precedence(o for o in overlays if o.capacity))
         )
+        self._ports = [(port, each.name, self._running(each)) for each in daemons for port in each.ports]
         self.sizes = sizes(catalog, spec.node_class, tuple(taken), tuple(added))
 
     def matching(self, requirements: Term) -> TypeSet:
@@ -63,7 +90,23 @@ class Fit:
     def holding(self, requests: Resources, types: TypeSet) -> TypeSet:
         for name, amount in self._known(requests).items():
             types &= self.sizes.free(name).between(amount, math.inf)
+        return types & self.sizes.sound
+
+    def with_free_ports(self, ports: Sequence[Port], types: TypeSet) -> TypeSet:
+        """The types on which no DaemonSet has taken one of these host ports."""
+        for port in ports:
+            types &= ~union(running for taken, _, running in self._ports if taken.clashes(port))
         return types
+
+    def domains(self, key: str) -> tuple[str, ...]:
+        """The values of a label that its nodes can have, as far as they can be listed."""
+        if label := self.pool.provider.in_catalog.get(key):
+            return allowed(self.requirements, key, self.reach.catalog.values(label))
+        listed = [
+            value for r in self.requirements if r.key == key and r.operator == "In" for value in r.values
+        ]
+        usual = {ZONE: self._zones, CAPACITY_TYPE: (SPOT, ON_DEMAND)}.get(key, ())
+        return allowed(self.requirements, key, dict.fromkeys(listed or usual))
 
     def within(self, room: Resources, types: TypeSet) -> TypeSet:
         """The types of which one more would not pass the pool's limits."""
@@ -93,23 +136,44 @@ class Fit:
         return None
 
     def refusal(self, attempt: Attempt, requests: Resources, room: Resources) -> str | None:
+        objection = self.objection(attempt, requests, room)
+        return objection.text if objection else None
+
+    def objection(self, attempt: Attempt, requests: Resources, room: Resources) -> Objection | None:
         """Why the pool would not start a node for the pod."""
-        if reason := self.barrier(attempt) or self._clash(attempt.requirements):
-            return reason
-        if not self.reach.types:
-            return "no instance type that Veneer knows meets its requirements"
+        if reason := self.barrier(attempt):
+            tainted = reason != self.barrier(attempt._replace(tolerations=(Toleration(),)))
+            return Objection(Obstacle.TAINT if tainted else Obstacle.POOL, reason)
         if not (types := self.matching(attempt.requirements)):
-            return self._why_none_matches(attempt.requirements)
+            return self._mismatch(attempt)
         if not (roomy := self.holding(requests, types)):
-            return shortage(
-                self._known(requests), types, self.sizes, self.reach.catalog, self.spec.node_class
+            catalog, node_class = self.reach.catalog, self.spec.node_class
+            return Objection(
+                Obstacle.SIZE, shortage(self._known(requests), types, self.sizes, catalog, node_class)
             )
-        if not (types := self.within(room, roomy)):
+        if not (free := self.with_free_ports(attempt.ports, roomy)):
+            port, daemon = next(
+                (p, d) for p, d, on in self._ports if on & roomy and any(map(p.clashes, attempt.ports))
+            )
+            return Objection(Obstacle.PORT, f"DaemonSet {daemon} takes host port {port} on each of its nodes")
+        if not (types := self.within(room, free)):
             left = ", ".join(format_amount(name, max(0, amount)) for name, amount in room.items())
-            return f"its limits leave {left}, too little for another node"
+            return Objection(Obstacle.LIMITS, f"its limits leave {left}, too little for another node")
         if unmet := self.reach.unmet_min_values(types):
-            return f"the types that fit have fewer than {unmet.min_values} values of {unmet.key} (minValues)"
+            few = f"the types that fit have fewer than {unmet.min_values} values of {unmet.key} (minValues)"
+            return Objection(Obstacle.MIN_VALUES, few)
+        if self.spec.unready:
+            return Objection(Obstacle.UNREADY, f"it is not Ready: {self.spec.unready}")
         return None
+
+    def _mismatch(self, attempt: Attempt) -> Objection:
+        clash = self._clash(attempt.requirements)
+        if not (clash or self.reach.types):
+            return Objection(Obstacle.POOL, "no instance type that Veneer knows meets its requirements")
+        text = clash or self._why_none_matches(attempt.requirements)
+        if attempt.volumes and self.matching(attempt.insisted):
+            return Objection(Obstacle.VOLUME, f"for its volume, {text}")
+        return Objection(Obstacle.SELECTOR, text)
 
     def _why_none_matches(self, requirements: Term) -> str:
         if self.selected(requirements):
@@ -156,8 +220,10 @@ def _implied(spec: PoolSpec) -> list[Requirement]:
     """The labels that a pool's nodes have without its asking."""
     implied = [
         label_requirement(NODEPOOL, spec.pool.name),
-        label_requirement("kubernetes.io/hostname", "(new)"),
+        label_requirement(HOSTNAME, "(new)"),
     ]
     if spec.node_class.name or not any(r.key == OS for r in spec.pool.requirements):
         implied.append(label_requirement(OS, "windows" if spec.node_class.windows else "linux"))
+    if spec.zones:
+        implied.append(Requirement(ZONE, "In", spec.zones))
     return implied

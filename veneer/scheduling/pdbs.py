@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from veneer.karpenter.fields import Json, SchemaError, field, string_map
-from veneer.karpenter.requirements import Requirement, parse_requirements
+from veneer.karpenter.fields import Json, SchemaError, field
+from veneer.karpenter.requirements import Requirement
+from veneer.scheduling.pod_rules import parse_selector_field
 
 KIND = "PodDisruptionBudget"
 REPLICATED_KINDS = ("Deployment", "StatefulSet", "ReplicaSet")
@@ -84,7 +85,7 @@ def parse_pdb(raw: Json) -> Pdb:
     return Pdb(
         field(raw, "metadata.namespace", str),
         field(raw, "metadata.name", str),
-        None if spec.get("selector") is None else _selector(raw),
+        _selector(spec),
         _amount(spec, "minAvailable"),
         _amount(spec, "maxUnavailable"),
         spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
@@ -93,11 +94,11 @@ def parse_pdb(raw: Json) -> Pdb:
     )
 
 
-def _selector(raw: Json) -> tuple[Requirement, ...]:
-    selector = field(raw, "spec.selector", dict)
-    labels = string_map(selector.get("matchLabels"), "spec.selector.matchLabels")
-    expressions = parse_requirements(selector.get("matchExpressions"), "spec.selector.matchExpressions")
-    return (*(Requirement(key, "In", (value,)) for key, value in labels.items()), *expressions)
+def _selector(spec: Json) -> tuple[Requirement, ...] | None:
+    try:
+        return parse_selector_field(spec, "selector")
+    except SchemaError as error:
+        raise error.under("spec.") from None
 
 
 def _amount(spec: Json, name: str) -> Amount | None:

@@ -5,6 +5,7 @@ from veneer.karpenter.nodeclass import NodeClass
 from veneer.karpenter.quantities import STORAGE, Resources, format_amount, format_resources
 from veneer.karpenter.typeset import TypeSet
 from veneer.scheduling.allocatable import MODELLED
+from veneer.scheduling.pod_enis import POD_ENI
 from veneer.scheduling.sizes import Sizes
 from veneer.text import some
 
@@ -13,6 +14,11 @@ def shortage(
     requests: Resources, types: TypeSet, sizes: Sizes, catalog: Catalog, node_class: NodeClass
 ) -> str:
     lead = f"none of its instance types has room for {format_resources(requests)}"
+    if not types & sizes.sound:
+        short, amount = min(sizes.allocatable[types & -types].items(), key=lambda pair: pair[1])
+        cure = _more_disk(types, catalog, node_class) if short == STORAGE else ""
+        return f"{lead}: the kubelet reserves {format_amount(short, -amount)} more than a node has{cure}"
+    types &= sizes.sound
     most = {name: int(sizes.free(name).highest(types)) for name in requests}
     if (name := next((name for name in requests if most[name] < requests[name]), None)) is None:
         return f"{lead}: some have enough of each, but none of all at once"
@@ -20,6 +26,7 @@ def shortage(
     largest = tied & -tied
     if not sizes.allocatable[largest].get(name):
         cure = "" if name in MODELLED else ". Karpenter learns of it only from a NodeOverlay's spec.capacity"
+        cure = ". That takes a trunk interface, which t types and Xen lack" if name == POD_ENI else cure
         return f"{lead}: none has any {name}{cure}"
     left = f"{next(iter(catalog.members(largest))).name}, has {format_amount(name, max(0, most[name]))} left"
     if taken := sizes.taken(name, largest):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.nodeclass import Amounts, NodeClass
 from veneer.karpenter.quantities import HUGE_PAGES, MEMORY
-from veneer.karpenter.typeset import Ladder, TypeSet
+from veneer.karpenter.typeset import Ladder, TypeSet, union
 from veneer.scheduling.allocatable import allocatable, capacity
 
 
@@ -32,6 +32,8 @@ class Sizes:
             self._capacity[bit] = capacity(instance, node_class) | extra
             self.allocatable[bit] = left = allocatable(instance, node_class) | extra
             left[MEMORY] -= sum(amount for name, amount in extra.items() if name.startswith(HUGE_PAGES))
+        # Karpenter drops a type that has less than nothing of any resource, whatever the pod asks for.
+        self.sound = union(bit for bit, left in self.allocatable.items() if min(left.values()) >= 0)
         self.whole, self.free = cache(self._whole), cache(self._free)
 
     def taken(self, name: str, instance: TypeSet) -> dict[str, int]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from veneer.karpenter.fields import Json, field, mappings
 from veneer.karpenter.quantities import Resources, parse_resources
 
+ENDED = ("Succeeded", "Failed")  # phases of a pod
+
 
 class Identity(NamedTuple):
     kind: str
@@ -28,7 +30,7 @@ def counted_elsewhere(raw: Json, given: Mapping[Identity, object]) -> bool:
 
 def has_a_node(raw: Json) -> bool:
     """Or had one, and has ended."""
-    ended = field(raw, "status.phase", str) in ("Succeeded", "Failed")
+    ended = field(raw, "status.phase", str) in ENDED
     return raw["kind"] == "Pod" and (ended or bool(field(raw, "spec.nodeName", str)))
 
 

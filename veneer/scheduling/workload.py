@@ -6,6 +6,7 @@ from typing import NamedTuple
 from veneer.karpenter.fields import Json, SchemaError, field, mappings, string_map, typed
 from veneer.karpenter.quantities import NOTHING, Resources, largest, parse_resources, total
 from veneer.karpenter.requirements import Requirement, label_requirement, parse_requirements
+from veneer.scheduling.pod_rules import AFFINITY, ANTI_AFFINITY, SPREAD, Port, Rule, parse_ports, parse_rules
 from veneer.scheduling.taints import PREFER_NO_SCHEDULE, Toleration, parse_tolerations
 
 Term = tuple[Requirement, ...]
@@ -39,6 +40,19 @@ class Attempt(NamedTuple):
 
     requirements: Term
     tolerations: tuple[Toleration, ...]
+    rules: tuple[Rule, ...] = ()
+    ports: tuple[Port, ...] = ()
+    insisted: Term = ()  # the requirements without the pod's wishes and its volumes
+    volumes: Term = ()  # those that come from its volumes
+
+
+class Mount(NamedTuple):
+    """A persistent volume of a pod."""
+
+    claim: str
+    templated: bool = False  # the claim is made along with the pod
+    storage_class: str | None = None  # of the template; None for the default one
+    numbered: bool = False  # each replica has a claim of its own, whose name ends in its ordinal
 
 
 class Workload(NamedTuple):
@@ -49,17 +63,40 @@ class Workload(NamedTuple):
     required: tuple[Term, ...] = ()  # any one of them will do
     preferred: tuple[Term, ...] = ()  # heaviest first
     tolerations: tuple[Toleration, ...] = ()
-    unmodelled: tuple[str, ...] = ()  # fields that are set, and that the model ignores
+    unmodelled: tuple[str, ...] = ()  # fields that are set, and that can't be judged from a pool alone
+    namespace: str = "default"
+    labels: tuple[tuple[str, str], ...] = ()
+    rules: tuple[Rule, ...] = ()
+    ports: tuple[Port, ...] = ()
+    mounts: tuple[Mount, ...] = ()
+    volumes: tuple[Term, ...] = ()  # where the mounts let it run, once `Storage.attach` has looked them up
+    obstacle: str = ""  # why they let it run nowhere
 
     def attempts(self) -> Iterator[Attempt]:
         """Karpenter asks for everything first, and gives up one wish each time that no node will do."""
         *earlier, last = self.required or ((),)
-        wishes = (*self.preferred, ())
-        for term in earlier:
-            yield Attempt(self.selector + term + wishes[0], self.tolerations)
-        for wish in wishes:
-            yield Attempt(self.selector + last + wish, self.tolerations)
-        yield Attempt(self.selector + last, self._lenient)
+        wishes, rules = [*self.preferred, ()], list(self.rules)
+
+        def asking(term: Term, tolerations: tuple[Toleration, ...] = self.tolerations) -> Iterator[Attempt]:
+            insisted = self.selector + term
+            for volumes in self.volumes or ((),):
+                requirements = insisted + wishes[0] + volumes
+                yield Attempt(requirements, tolerations, tuple(rules), self.ports, insisted, volumes)
+
+        def giving_up(kind: str) -> Iterator[Attempt]:
+            for rule in [rule for rule in rules if rule.soft and rule.kind == kind]:
+                rules.remove(rule)
+                yield from asking(last)
+
+        for term in (*earlier, last):
+            yield from asking(term)
+        yield from giving_up(AFFINITY)
+        yield from giving_up(ANTI_AFFINITY)
+        for _ in self.preferred:
+            del wishes[0]
+            yield from asking(last)
+        yield from giving_up(SPREAD)
+        yield from asking(last, self._lenient)
 
     def daemon_attempts(self) -> Iterator[Attempt]:
         return (Attempt(term, self._lenient) for term in self.terms)
@@ -84,8 +121,21 @@ def parse_workload(raw: Json, defaults: Resources = NOTHING) -> Workload:
     """`defaults` are the requests that a LimitRange gives a container."""
     spec_path, count_path = _PATHS[raw["kind"]]
     name, spec = field(raw, "metadata.name", str) or raw["kind"], field(raw, spec_path, dict)
+    namespace = field(raw, "metadata.namespace", str) or "default"
+    given = field(raw, spec_path.removesuffix("spec") + "metadata.labels", dict)
+    labels = {str(key): str(value) for key, value in given.items()}
+    own_claims = tuple(
+        _templated(each, f"{field(each, 'metadata.name', str)}-{name}")._replace(numbered=True)
+        for each in mappings(raw, "spec.volumeClaimTemplates")
+    )
     try:
-        workload = _parse_pod(name, spec, defaults)
+        workload = _parse_pod(name, spec, defaults)._replace(
+            namespace=namespace,
+            labels=tuple(labels.items()),
+            rules=parse_rules(spec, namespace, labels),
+            ports=parse_ports(spec),
+            mounts=(*parse_mounts(name, spec), *own_claims),
+        )
     except SchemaError as error:
         raise error.under(f"{spec_path}.") from None
     parent, _, key = count_path.rpartition(".")
@@ -115,6 +165,19 @@ def _parse_pod(name: str, spec: Json, defaults: Resources) -> Workload:
         tolerations=parse_tolerations(spec, "tolerations"),
         unmodelled=tuple(path for path in _UNMODELLED if field(spec, path, dict if "." in path else list)),
     )
+
+
+def parse_mounts(pod: str, spec: Json) -> Iterator[Mount]:
+    for volume in mappings(spec, "volumes"):
+        if claim := field(volume, "persistentVolumeClaim.claimName", str):
+            yield Mount(claim)
+        elif template := field(volume, "ephemeral.volumeClaimTemplate", dict):
+            yield _templated(template, f"{pod}-{volume.get('name')}")
+
+
+def _templated(template: Json, claim: str) -> Mount:
+    storage_class = field(template, "spec", dict).get("storageClassName")
+    return Mount(claim, True, None if storage_class is None else str(storage_class))
 
 
 def _term(term: object, path: str) -> Term:

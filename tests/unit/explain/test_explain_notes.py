@@ -148,7 +148,7 @@ def test_gaps_in_the_inputs_are_mentioned(tmp_path):
 
 
 def test_what_the_model_ignores_is_named(tmp_path):
-    spread = deployment(topologySpreadConstraints=[{"maxSkew": 1}], more={"ephemeral-storage": "1Gi"})
+    spread = deployment(resourceClaims=[{"name": "gpu"}], more={"ephemeral-storage": "1Gi"})
     report = explained(tmp_path, pool(), spread, flags="")
-    assert "topologySpreadConstraints, requests for ephemeral-storage" in note(report, "Ignored")
+    assert "resourceClaims, requests for ephemeral-storage" in note(report, "Ignored")
     assert "live EC2 capacity" in note(report, "Not modelled")

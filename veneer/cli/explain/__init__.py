@@ -8,13 +8,16 @@ from typing import TypeVar
 import click
 
 from veneer.cli.explain import report
+from veneer.cli.explain.objects import Objects
 from veneer.cli.explain.price_sources import price_list
+from veneer.cli.explain.surroundings import neighbours_of, storage_for
 from veneer.cli.explain.workloads import pool_specs, workloads_in
 from veneer.cli.inputs import Inputs, cluster_flag, connect, gather, metrics_option, settings
 from veneer.cli.options import cluster_options, config_option, output_option
 from veneer.cli.paths import reading_options
 from veneer.errors import InputError
-from veneer.explain import explanation, notes
+from veneer.explain import notes
+from veneer.explain.answer import answer
 from veneer.karpenter.quantities import CPU, MEMORY, typed_cpu, typed_memory
 from veneer.repository.manifests import no_nodepool
 from veneer.repository.reading import Reading
@@ -73,8 +76,8 @@ def explain(
 ) -> None:
     """Show what Karpenter would launch for some pods, and why.
 
-    PATHs hold NodePools, and may hold NodeOverlays, EC2NodeClasses, DaemonSets, LimitRanges and the
-    workload. --cpu and --memory describe a workload instead. Exits 1 if nothing would launch.
+    PATHs hold NodePools, and may hold NodeOverlays, EC2NodeClasses, DaemonSets, LimitRanges, volumes
+    and the workload. --cpu and --memory describe a workload instead. Exits 1 if nothing would launch.
     """
     if not paths and not live:
         raise InputError("no NodePools to choose from. Give a PATH that holds some, or --cluster.")
@@ -104,12 +107,14 @@ def explain(
     specs, daemons = pool_specs(inputs, cluster, max_pods, remarks)
     source, offered = price_list(inputs.config, inputs, prices, live, remarks)
     overlays = [overlay for overlay in inputs.overlays_afterwards if not is_record(overlay)]
-    found = explanation.explain(Model(specs, inputs.catalog, offered, daemons), workloads, overlays)
+    objects = Objects(inputs.documents, cluster, remarks)
+    model = Model(specs, inputs.catalog, offered, daemons, neighbours=neighbours_of(workloads, objects))
+    found, doubts = answer(model, workloads, storage_for(workloads, objects), overlays)
     said = [*notes.notes(found), *dict.fromkeys(remarks), *notes.caveats(found)]
     if output == "json":
-        click.echo(json.dumps(report.as_json(found, source, said), indent=2))
+        click.echo(json.dumps(report.as_json(found, source, said, doubts), indent=2))
     else:
-        report.print_text(found, said)
+        report.print_text(found, said, doubts)
     sys.exit(0 if found.first and not found.first.launch.unmet_min_values else 1)
 
 

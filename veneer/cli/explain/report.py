@@ -1,33 +1,47 @@
 """An explanation as JSON, and as text."""
 
-import textwrap
 from collections.abc import Sequence
 
+from rich.text import Text
+
+from veneer.cli.paragraphs import wrapped
 from veneer.cli.render import console, print_table, styled
-from veneer.explain.explanation import Explanation, FirstNode, funnel, pool_verdicts
+from veneer.explain.explanation import Explanation, FirstNode, batches, funnel, pool_verdicts
 from veneer.explain.wording import dollars
 from veneer.karpenter.fields import Json
 from veneer.karpenter.quantities import CPU, MEMORY, MIB, ONE, format_resources
 from veneer.scheduling.repricing import Offering
 from veneer.scheduling.selection import Selection
-from veneer.text import count, printable
+from veneer.text import count
 
 _SHOWN = 5  # candidates
-_WIDTH = 100
+_KINDS_SHOWN = 12  # of nodes
 
 
-def as_json(found: Explanation, price_source: str, notes: Sequence[str]) -> Json:
+def as_json(found: Explanation, price_source: str, notes: Sequence[str], doubts: Sequence[str] = ()) -> Json:
     first = found.first
     return {
+        "cantTell": list(doubts),
         "nodePool": first.node.fit.pool.name if first else None,
         **_selection(first.selection if first else None),
-        "notes": list(notes),
+        "notes": [*doubts, *notes],
         "priceSource": price_source,
         "batch": _batch(first) if first else None,
         "withoutVeneer": _selection(first.without_veneer) if first else None,
         "funnel": [{"step": step.id, "instanceTypes": step.types} for step in funnel(first)] if first else [],
         "nodePools": [verdict._asdict() for verdict in pool_verdicts(found)],
         "pendingPods": sum(each.pods for each in found.packing.pending),
+        "nodes": [
+            {
+                "count": each.nodes,
+                "nodePool": each.pool,
+                "pods": each.pods,
+                "instanceType": each.instance_type,
+                "capacityType": each.capacity_type,
+                "zone": each.zone or None,
+            }
+            for each in batches(found)
+        ],
     }
 
 
@@ -60,8 +74,10 @@ def _batch(first: FirstNode) -> Json:
     }
 
 
-def print_text(found: Explanation, notes: Sequence[str]) -> None:
+def print_text(found: Explanation, notes: Sequence[str], doubts: Sequence[str] = ()) -> None:
     out, first = console(), found.first
+    for doubt in doubts:
+        out.print(styled("Can't tell      ", "bold yellow") + Text(wrapped(doubt, 16)))
     if first:
         node = first.node
         batch = (
@@ -71,6 +87,7 @@ def print_text(found: Explanation, notes: Sequence[str]) -> None:
         out.print(styled(f"First node      {batch}", ""))
         out.print(styled(f"First choice    {choice}", "bold"))
         out.print(styled(f"Without Veneer  {_choice(first.without_veneer)}", ""), end="\n\n")
+        _print_batches(found)
     else:
         out.print(styled("No NodePool can take these pods.", "bold red"), end="\n\n")
     pools = [(v.name, str(v.weight), f"{v.nodes:,}", f"{v.pods:,}", v.reason) for v in pool_verdicts(found)]
@@ -81,10 +98,22 @@ def print_text(found: Explanation, notes: Sequence[str]) -> None:
         _print_candidates(first.selection.best_of_each_type)
     out.print(styled("Notes", "bold underline"))
     for note in notes:
-        lines = textwrap.wrap(
-            printable(note), min(out.width, _WIDTH) - 2, break_on_hyphens=False, break_long_words=False
+        out.print(f"- {wrapped(note, 2)}")
+
+
+def _print_batches(found: Explanation) -> None:
+    if (nodes := len(found.packing.nodes)) > 1:
+        kinds = batches(found)
+        rows = [
+            (f"{b.nodes:,}", f"{b.pods:,}", b.pool, f"{b.instance_type} {b.capacity_type}", b.zone or "any")
+            for b in kinds[:_KINDS_SHOWN]
+        ]
+        rest = f", of which {sum(b.nodes for b in kinds[:_KINDS_SHOWN]):,} are shown" * (
+            len(kinds) > _KINDS_SHOWN
         )
-        out.print("- " + "\n  ".join(lines))
+        print_table(
+            f"All {nodes:,} new nodes{rest}", ("NODES", "PODS EACH", "POOL", "FIRST CHOICE", "ZONE"), rows
+        )
 
 
 def _choice(selection: Selection) -> str:
