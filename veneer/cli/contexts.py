@@ -11,12 +11,12 @@ from typing import Generic, Protocol, TypeVar
 
 import click
 
-from veneer.cli.options import kubeconfig_option, output_option
+from veneer.cli.options import Duration, kubeconfig_option, output_option
 from veneer.cli.render import Cell, print_table, styled
 from veneer.clients.kubernetes import Cluster, context_names
 from veneer.errors import VeneerError
 from veneer.karpenter.fields import Json
-from veneer.times import format_duration, parse_duration
+from veneer.times import format_duration
 
 F = TypeVar("F", bound=Callable[..., object])
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def context_options(command: F) -> F:
     every = click.option("--all-contexts", is_flag=True, help="Every context of the kubeconfig.")
     timeout = click.option(
         "--timeout",
-        metavar="DURATION",
+        type=Duration(least=1),
         default=f"{_DEADLINE}s",
         show_default=True,
         expose_value=False,
@@ -67,11 +67,8 @@ def fleet_options(command: F) -> F:
     return context_options(output_option("table", "json")(command))
 
 
-def _keep_deadline(context: click.Context, _: click.Parameter, text: str) -> None:
-    try:
-        context.meta[__name__] = min(parse_duration(text), threading.TIMEOUT_MAX) or None  # 0 is no limit
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+def _keep_deadline(context: click.Context, _: click.Parameter, seconds: float) -> None:
+    context.meta[__name__] = seconds
 
 
 def chosen_contexts(kubeconfig: str | None, contexts: Sequence[str], all_contexts: bool) -> list[str]:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from veneer.explain import packing_notes, price_notes
+from veneer.explain.explanation import Explanation, FirstNode
 from veneer.karpenter.stamps import DISABLED
+from veneer.scheduling.packing import Packing, Pending
+from veneer.scheduling.pod_rules import HOSTNAME
 from veneer.scheduling.selection import FLEET_LIMIT
 from veneer.text import count
 
