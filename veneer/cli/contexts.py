@@ -7,16 +7,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import click
 
+from veneer.cli.inputs import connect
 from veneer.cli.options import Duration, kubeconfig_option, output_option
 from veneer.cli.render import Cell, print_table, styled
-from veneer.clients.kubernetes import Cluster, context_names
 from veneer.errors import VeneerError
 from veneer.karpenter.fields import Json
 from veneer.times import format_duration
+
+if TYPE_CHECKING:
+    from veneer.clients.kubernetes import Cluster
 
 F = TypeVar("F", bound=Callable[..., object])
 T = TypeVar("T")
@@ -75,17 +78,21 @@ def chosen_contexts(kubeconfig: str | None, contexts: Sequence[str], all_context
     """Empty for the kubeconfig's current one."""
     if all_contexts and contexts:
         raise click.UsageError("Give --context or --all-contexts, not both.")
-    return context_names(kubeconfig) if all_contexts else list(dict.fromkeys(contexts))
+    if not all_contexts:
+        return list(dict.fromkeys(contexts))
+    from veneer.clients.kubernetes import context_names  # slow to import
+
+    return context_names(kubeconfig)
 
 
-def across(look: Callable[[Cluster], T], kubeconfig: str | None, names: Sequence[str]) -> list[Outcome[T]]:
+def across(look: Callable[["Cluster"], T], kubeconfig: str | None, names: Sequence[str]) -> list[Outcome[T]]:
     """Calls `look` on each context, side by side. The outcomes are in the order of `names`."""
     command = click.get_current_context(silent=True)
     deadline = command.meta.get(__name__, _DEADLINE) if command else _DEADLINE
 
     def attempt(name: str) -> Outcome[T]:
         try:
-            return Outcome(name, look(Cluster(kubeconfig, name)))
+            return Outcome(name, look(connect(kubeconfig, name)))
         except VeneerError as error:
             return Outcome(name, error=str(error))
         except Exception as error:  # noqa: BLE001 - a library's own message may quote a credential
@@ -107,7 +114,7 @@ def across(look: Callable[[Cluster], T], kubeconfig: str | None, names: Sequence
 
 
 def report_on(
-    examine: Callable[[Cluster], Report],
+    examine: Callable[["Cluster"], Report],
     kubeconfig: str | None,
     contexts: Sequence[str],
     all_contexts: bool,
@@ -116,7 +123,7 @@ def report_on(
     """One cluster in full, or a line for each of several. Exits 1 unless all are healthy."""
     names = chosen_contexts(kubeconfig, contexts, all_contexts)
     if len(names) < 2 and not all_contexts:
-        report = examine(Cluster(kubeconfig, names[0] if names else None))
+        report = examine(connect(kubeconfig, names[0] if names else None))
         if output == "json":
             click.echo(json.dumps({"healthy": report.healthy, **report.as_json()}, indent=2))
         else:

@@ -14,7 +14,7 @@ from veneer.times import format_timestamp, parse_duration, parse_timestamp
 PDB, ANNOTATION, BUDGET = "pdb", "do-not-disrupt", "budget"
 
 _DISRUPTED = Taint("karpenter.sh/disrupted")
-_ONE_TO_A_NODE = ("DaemonSet", "Node")
+ONE_TO_A_NODE = ("DaemonSet", "Node")
 
 Controller = tuple[str, str, str]  # namespace, kind and name
 
@@ -43,7 +43,7 @@ class Tenants:
         if node not in self._nodes:
             return
         name = f"{metadata['namespace']}/{metadata['name']}"
-        if controller is None or (self._replicas[controller] == 1 and controller[1] not in _ONE_TO_A_NODE):
+        if controller is None or (self._replicas[controller] == 1 and controller[1] not in ONE_TO_A_NODE):
             self._firsts[node].append((name, controller))
         if why := self._protection(pod):
             self._blockers[node].add(Blocker(ANNOTATION, name, why))

@@ -73,6 +73,17 @@ class Pending(NamedTuple):
         return {pool: objection.text for pool, objection in self.objections.items()}
 
 
+class Vacated(NamedTuple):
+    """A running node whose pods are to be packed anew."""
+
+    name: str
+    pool: str
+    capacity: Resources  # which its pool's limits get back
+
+
+_NO_NODE = Vacated("", "", {})
+
+
 class _Pod(NamedTuple):
     """One try at placing a workload's pods."""
 
@@ -89,15 +100,21 @@ class Packing:
         workloads: Sequence[Workload],
         neighbours: Neighbours | None = None,
         landing: Callable[[Node], Term] | None = None,
-        leaving: str = "",
+        vacated: Vacated = _NO_NODE,
     ) -> None:
-        """`landing` tells where EC2 puts a node. Without it there is one round. Topology has `leaving`."""
+        """`landing` tells where EC2 puts a node. Without it there is one round."""
         self.fits = sorted(fits, key=lambda fit: (fit.spec.weight, fit.pool.name), reverse=True)
         self.nodes: list[Node] = []
         self._room = {fit: fit.spec.room for fit in self.fits}
+        for fit in (fit for fit in self.fits if fit.pool.name == vacated.pool):
+            self._room[fit] = {
+                name: left + vacated.capacity.get(name, 0) for name, left in fit.spec.room.items()
+            }
         self._placed: list[tuple[Workload, int]] = []  # each pod that some rule counts, and its node
         self._round = self._launched = 0  # nodes before that index take no more pods
-        self._topology = Topology(self.fits, workloads, neighbours := neighbours or Neighbours(), leaving)
+        self._topology = Topology(
+            self.fits, workloads, neighbours := neighbours or Neighbours(), vacated.name
+        )
         ordered = sorted(workloads, key=lambda w: (-w.requests.get(CPU, 0), -w.requests.get(MEMORY, 0)))
         self.pending = self._pack([Pending(each, each.replicas, {}) for each in ordered], retrying=False)
         # A node's zone is open until it is launched. Karpenter then tries the pods that hinged on it.
@@ -105,7 +122,7 @@ class Packing:
         while landing and len(self.nodes) > self._launched and any(map(_hinges, self.pending)):
             landed += [node.requirements + landing(node) for node in self.nodes[self._launched :]]
             self._round, self._launched = self._round + 1, len(self.nodes)
-            self._topology = Topology(self.fits, workloads, neighbours, leaving)
+            self._topology = Topology(self.fits, workloads, neighbours, vacated.name)
             ties = {id(workload): self._topology.ties(workload) for workload in workloads}
             for workload, index in self._placed:
                 ties[id(workload)].record(self._site(index, landed[index]))

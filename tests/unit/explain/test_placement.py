@@ -161,7 +161,7 @@ def test_a_class_that_reserves_more_disk_than_it_has(tmp_path):
 
 
 def test_a_pending_pods_note_names_parents_before_cover_pools():
-    covers = [pool(f"web--{n}", *SMALL, weight=50) for n in range(3)]
+    covers = [pool(f"web--{n}-m5", *SMALL, weight=50) for n in (1, 2, 3)]
     for cover in covers:
         cover["metadata"]["labels"] = {MANAGED_BY: "veneer", SOURCE_POOL: "web"}
     packing = pack([*covers, pool("web", *SMALL)], app(cpu="999"))
