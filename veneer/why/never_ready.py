@@ -59,9 +59,8 @@ def never_ready(machine: Machine, scene: Scene) -> Cause:
 
 
 def failed_launch(said: Statement) -> Cause:
-    cures = (
-        cure for words, cure in _LAUNCH_CURES.items() if re.search(words, f"{said.reason} {said.message}")
-    )
+    text = f"{said.reason} {said.message}"
+    cures = (cure for words, cure in _LAUNCH_CURES.items() if re.search(words, text, re.IGNORECASE))
     cure = next(cures, "Karpenter's log has EC2's whole answer.")
     return Cause("launch-failed", f"EC2 did not launch it. Karpenter says {said.quoted}.", cure)
 

@@ -62,7 +62,9 @@ class Shrinking:
         scene, node = self._scene, machine.claim.node
         movers, price = scene.pods.movers(node), list_price(machine.claim, scene.model.prices)
         requirements = self._insisted(machine, movers)
-        types = fit.holding(scene.pods.requested(node, daemons=False), fit.matching(requirements))
+        # If the pool no longer has what they select, their size still shows what is wasted.
+        selected = fit.matching(requirements) or fit.matching(())
+        types = fit.holding(scene.pods.requested(node, daemons=False), selected)
         own = Candidate(fit, types, requirements)
         cheapest = self._listed.cheapest(own.kinds(machine), types)
         cheaper = cheapest if cheapest and cheapest.dollars < price else None
