@@ -11,8 +11,8 @@ nameOverride: ""
 fullnameOverride: ""
 commonLabels: {}
 
-# Veneer's own settings (docs/settings.md). Commitments need either commitments.source: aws and an IAM role,
-# or, from Lumina, aws.accountId, aws.region and prometheusUrl.
+# Veneer's own settings (docs/settings.md). Commitments need commitments.source: aws or published, and an IAM
+# role; or, from Lumina, aws.accountId, aws.region and prometheusUrl.
 config: {}
 
 serviceAccount:
@@ -85,6 +85,29 @@ reconciler:
     requests: {cpu: 50m, memory: 96Mi}
     limits: {memory: 384Mi}
   podDisruptionBudget: true
+  priorityClassName: system-cluster-critical
+  nodeSelector: {}
+  tolerations:
+    - {key: CriticalAddonsOnly, operator: Exists}
+  affinity: {}
+  topologySpreadConstraints: []
+  podAnnotations: {}
+  podLabels: {}
+  serviceAccountAnnotations: {}
+  env: []
+  volumes: []
+  volumeMounts: []
+
+# Reads AWS for a whole organization, and writes to config.commitments.url (docs/organizations.md).
+# Switch it on in one cluster only.
+publisher:
+  enabled: false
+  # For IRSA. Pod Identity needs no value: associate the role with the publisher's own account.
+  roleArn: ""
+  # Enough for 100 accounts and 50,000 instances.
+  resources:
+    requests: {cpu: 200m, memory: 256Mi}
+    limits: {memory: 384Mi}
   priorityClassName: system-cluster-critical
   nodeSelector: {}
   tolerations:
