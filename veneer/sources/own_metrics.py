@@ -13,7 +13,7 @@ COPIES = "replica, prometheus_replica"
 
 def saved(configs: Iterable[Config], seconds: float, now: float) -> float | None:
     """By all of these clusters. None if Prometheus has no such counter."""
-    rises = {}
+    rises: dict[object, float] = {}
     for config in configs:
         prometheus = PrometheusClient(config)
         promql = f"max without ({COPIES}) (increase({SAVED}{prometheus.selector()}[{math.ceil(seconds)}s]))"

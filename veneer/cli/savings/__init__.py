@@ -2,7 +2,6 @@
 
 import sys
 import time
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -75,7 +74,7 @@ def savings(
             members, unread = _fleet(across(look, kubeconfig, names))
         else:
             cluster = connect(kubeconfig, next(iter(names), None)) if has_cluster else None
-            members, unread = [replace(look(cluster), context="".join(names))], {}
+            members, unread = [look(cluster)._replace(context="".join(names))], {}
         now = time.time()
         found = review(members, unread, has_cluster or bool(paths), now)
         configs = [member.config for member in members]
@@ -91,7 +90,7 @@ def savings(
 
 def _fleet(outcomes: list[Outcome[Member]]) -> tuple[list[Member], dict[str, str]]:
     """The clusters that could be read, and why each of the others couldn't."""
-    members = [replace(each.value, context=each.context) for each in outcomes if each.value]
+    members = [each.value._replace(context=each.context) for each in outcomes if each.value]
     unread = {each.context: each.error for each in outcomes if each.error}
     if not members:
         raise UnavailableError(

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from veneer.config import Config
@@ -11,11 +9,10 @@ from veneer.karpenter.catalog import Catalog
 from veneer.savings.accounting.idle import current, statement
 from veneer.savings.accounting.valuation import Valuation
 from veneer.savings.commitments.usage import UNCOVERED, Census, Holding, Scope, Usage
-from veneer.savings.planner import Grant, Observed, Plan
+from veneer.savings.planner import Observed, Plan
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """One cluster, with the commitments as its own settings show them."""
 
     context: str
@@ -27,11 +24,6 @@ class Member:
     @property
     def usage(self) -> Usage:
         return self.observed.usage or Usage()
-
-    @cached_property
-    def grants(self) -> dict[tuple[Scope, str], Grant]:
-        """By commitment and pool."""
-        return {(grant.scope, grant.pool): grant for grant in self.plan.grants}
 
 
 class Owned(NamedTuple):

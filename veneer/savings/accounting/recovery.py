@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from veneer.karpenter.labels import ON_DEMAND, SPOT
 from veneer.karpenter.nodepool import NodePool
-from veneer.savings.accounting import prospects
 from veneer.savings.accounting.fleet import Member, Owned, by_owner
 from veneer.savings.accounting.idle import current
+from veneer.savings.accounting.prospects import Prospects, is_spot_only, why_stranded
 from veneer.savings.accounting.valuation import Valuation, needed
 from veneer.savings.commitments.draw import Draws, known_or_twin
 from veneer.savings.commitments.ledger import sku_of
@@ -74,7 +74,7 @@ class _Move(NamedTuple):
     @property
     def turn(self) -> tuple[bool, bool]:
         """On-demand nodes save the most. Last come pools that would first have to allow on-demand."""
-        return prospects.is_spot_only(self.cluster.pools[self.nodes.pool]), self.nodes.spot
+        return is_spot_only(self.cluster.pools[self.nodes.pool]), self.nodes.spot
 
 
 class _Moved(NamedTuple):
@@ -105,7 +105,7 @@ def recoverable(members: Sequence[Member], usage: Usage, now: float) -> Outlook:
         for cluster in users:
             left -= cluster.lately_taken(owned.scope, left)
         if (left := _fill(owned.scope, left, unit_cost, users)) > EMPTY:
-            why = prospects.why_stranded(owned, [cluster.member for cluster in users])
+            why = why_stranded(owned, [cluster.prospects for cluster in users])
             target = owned.scope.target
             stranded[target].append(Stranded(target, left * unit_cost if priced else None, why))
     recoveries = [recovery for cluster in clusters for recovery in cluster.recoveries()]
@@ -144,7 +144,8 @@ class _Cluster:
         """`instances` are those of its account and region that no other cluster has claimed."""
         usage, now = member.usage, member.observed.now
         self.member = member
-        self.pools = {pool.name: pool for pool in prospects.own_pools(member)}
+        self.prospects = Prospects(member)
+        self.pools = self.prospects.pools
         self.usable: set[Owned] = {
             owned
             for owned in by_owner(holding for holding in usage.holdings if holding.usable)
@@ -169,7 +170,7 @@ class _Cluster:
     def moves(self, scope: Scope) -> Iterator[_Move]:
         waiting = [nodes for nodes, number in self.unpaid.items() if number > EMPTY]
         for name, group in groupby(waiting, key=lambda nodes: nodes.pool):
-            if not prospects.obstacle_to(self.pools[name], scope, self.member):
+            if not self.prospects.obstacle(self.pools[name], scope):
                 yield from self._moves_in(self.pools[name], list(group), scope)
 
     def record(self, moved: _Moved) -> None:
@@ -187,10 +188,10 @@ class _Cluster:
                 scopes,
                 vcpus,
                 sum(part.number * part.move.dollars for part in parts),
-                prospects.to_do(self.pools[name], scopes, vcpus, largest, self.member),
+                self.prospects.to_do(self.pools[name], scopes, vcpus, largest),
                 self.member.context,
                 sum(part.takes for part in parts),
-                [f"{s}: {grant.reason}" for s in scopes if (grant := self.member.grants.get((s, name)))],
+                self.prospects.steering(self.pools[name], scopes),
             )
 
     def _unpaid(self, instances: dict[Group, float]) -> dict[_Nodes, float]:
@@ -214,7 +215,7 @@ class _Cluster:
 
     def _moves_in(self, pool: NodePool, waiting: list[_Nodes], scope: Scope) -> Iterator[_Move]:
         kind = scope.target.kind
-        types = [] if kind is Kind.COMPUTE else prospects.covered_types(pool, scope, self.member)
+        types = [] if kind is Kind.COMPUTE else self.prospects.covered_types(pool, scope)
         for nodes in waiting:
             sku, dollars = nodes.sku, self._prices.of(nodes.sku, nodes.spot)
             node = known_or_twin(sku.instance_type, self.member.catalog)

@@ -84,6 +84,8 @@ def test_room_that_a_launch_has_just_taken_is_not_offered_again():
     [
         (reading(plans={"c5": 2}), WEB, 2, "requirements"),
         (reading(compute=2), pool("web", replicas=3), 2, "static"),
+        (reading(compute=2), pool("web", "type In m5.12xlarge"), 2, "larger than cover.maxNodeCpu"),
+        (reading(ris={"m5.xlarge": 1}), pool("web", "kubernetes.io/os In windows"), 0.1, "Windows"),
         (reading(compute=2), WEB, 2 - 0.15, "no more spot or uncovered nodes"),
     ],
 )
@@ -91,6 +93,7 @@ def test_what_stays_idle_has_a_reason(usage, manifest, dollars, words):
     [stranded] = reviewed(cluster(usage, [manifest], nodes("web", 1, capacity="spot"))).outlook.stranded
     assert stranded.dollars == pytest.approx(dollars)
     assert words in stranded.why
+    assert "fill" not in stranded.why
 
 
 def test_a_plan_of_another_region_names_the_place():
