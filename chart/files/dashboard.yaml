@@ -24,11 +24,11 @@ templating:
       allValue: .*
       current: {text: All, value: $__all}
 panels:
-  - title: Saved by cover pools, in the time shown
+  - title: Saved by cover pools, in the last 30 days
     type: stat
     fieldConfig: {defaults: {unit: currencyUSD}}
     targets:
-      - expr: sum by (CLUSTER) (increase(veneer_saved_dollars_total{CHOSEN}[$__range]))
+      - expr: sum by (CLUSTER) (increase(veneer_saved_dollars_total{CHOSEN}[30d]))
         instant: true
         legendFormat: saved
   - title: Saved per hour

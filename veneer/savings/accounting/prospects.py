@@ -41,7 +41,9 @@ class Prospects:
         target, catalog = scope.target, self._member.catalog
         if scope.zone and not allowed(pool.requirements, labels.ZONE, [scope.zone]):
             return []
-        types = catalog.select(pool.provider, pool.requirements) & catalog.having(labels.FAMILY, [target.family])
+        types = catalog.select(pool.provider, pool.requirements) & catalog.having(
+            labels.FAMILY, [target.family]
+        )
         name = target.instance_type
         any_size = not name or (not scope.zone and exchangeable(name, LINUX, SHARED) == target.family)
         return [each for each in catalog.members(types) if any_size or each.name == name]

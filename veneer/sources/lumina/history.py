@@ -18,6 +18,7 @@ from veneer.times import DAY, HOUR, MINUTE
 _POINTS = 60
 _LOOK_EVERY = 15 * MINUTE
 _UNPRICED = "Lumina has no prices for RIs, so the history counts idle RIs and leaves them out of its dollars."
+_ESTIMATED = "Lumina shows no list price for an instance that a plan covers, so some prices are estimates."
 _NO_COVER = (
     f"Prometheus has no {COVER_NODES}. If cover pools ran, their nodes count as on-demand use "
     "and the advice is too large: have it scrape every cluster's reconciler."
@@ -55,42 +56,40 @@ def demand(
 ) -> PastUse:
     """The reconciler's own metric tells which cover nodes tolerate spot, so `spot_pools` isn't needed."""
     prometheus, region = PrometheusClient(config), config.prometheus.labels.region
-    kinds = f"instance_type, cost_type, {region}"
-    instances = (
-        f"count by ({kinds}) (group by (instance_id, {kinds}) ({INSTANCE_COST}{prometheus.selector()}))"
-    )
-    covers = (
-        "sum by (instance_type, region, parent_capacity_type) "
-        f"(max without (instance, pod, {COPIES}) ({COVER_NODES}{prometheus.selector()}))"
-    )
-    looks: set[float] = set()
-    on_demand: dict[tuple[float, str, bool], float] = defaultdict(float)
-    spot: dict[tuple[float, str, bool], float] = defaultdict(float)
+    kinds, running = f"instance_type, cost_type, {region}", f"{INSTANCE_COST}{prometheus.selector()}"
+    instances = f"count by ({kinds}) (group by (instance_id, {kinds}) ({running}))"
+    of_leaders = f"max without (instance, pod, {COPIES}) ({COVER_NODES}{prometheus.selector()})"
+    covers = f"sum by (instance_type, region, parent_capacity_type) ({of_leaders})"
+
+    def by_hour(series: Series, region_label: str) -> Iterator[tuple[Ran, float]]:
+        name, here = (
+            series.labels.get("instance_type", ""),
+            series.labels.get(region_label) == config.aws.region,
+        )
+        return ((Ran(time // HOUR * HOUR, name, here), n) for time, n in series.samples if time in looks)
+
+    looks: set[float] = set()  # the moments at which Lumina was up
+    on_demand: dict[Ran, float] = defaultdict(float)  # instances, summed over the hour's looks
+    spot: dict[Ran, float] = defaultdict(float)
     for series in _by_day(prometheus, instances, seconds, now):
-        name, paid_by = series.labels.get("instance_type", ""), series.labels.get("cost_type")
-        for time, number in series.samples:
-            looks.add(time)
-            if name and paid_by != BY_RESERVATION:
-                key = time // HOUR * HOUR, name, series.labels.get(region) == config.aws.region
+        looks.update(time for time, _ in series.samples)
+        if (paid_by := series.labels.get("cost_type")) != BY_RESERVATION:
+            for key, number in by_hour(series, region):
                 (spot if paid_by == SPOT else on_demand)[key] += number
     cover_series = list(_by_day(prometheus, covers, seconds, now))
     for series in cover_series:
-        name, here = series.labels.get("instance_type", ""), series.labels.get("region") == config.aws.region
-        for time, number in (
-            series.samples if series.labels.get("parent_capacity_type") == SPOT_CAPACITY else ()
-        ):
-            if time in looks and (key := (time // HOUR * HOUR, name, here)) in on_demand:
+        if series.labels.get("parent_capacity_type") == SPOT_CAPACITY:
+            for key, number in by_hour(series, "region"):
                 spot[key] += (moved := min(number, on_demand[key]))
                 on_demand[key] -= moved
     in_hour = Counter(time // HOUR * HOUR for time in looks)
 
-    def ran(hour: float, name: str, here: bool) -> Ran:
-        each, key = prices.listed(name) / in_hour[hour], (hour, name, here)
-        return Ran(hour, name, here, on_demand[key] * each, spot[key] * each)
+    def priced(key: Ran) -> Ran:
+        each = prices.listed(key.instance_type) / in_hour[key.hour]
+        return key._replace(on_demand=on_demand[key] * each, spot=spot[key] * each)
 
-    notes = ["Lumina shows no list price for an instance that a plan covers, so some prices are estimates."]
-    use = (ran(*key) for key in sorted({*on_demand, *spot}))
-    return tabulated(in_hour, use, "Prometheus", notes if cover_series else [*notes, _NO_COVER])
+    notes = [_ESTIMATED] if cover_series else [_NO_COVER, _ESTIMATED]
+    return tabulated(in_hour, map(priced, sorted({*on_demand, *spot})), "Prometheus", notes)
 
 
 def _by_day(prometheus: PrometheusClient, promql: str, seconds: float, now: float) -> Iterator[Series]:
