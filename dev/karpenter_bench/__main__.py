@@ -2,6 +2,7 @@
 
 import contextlib
 import fnmatch
+import math
 import shutil
 import signal
 import sys
@@ -27,11 +28,11 @@ _STARTING_AT_ONCE = 3  # starting takes far more CPU than running
 @click.argument("patterns", nargs=-1)
 @click.option("--out", type=click.Path(path_type=Path), default="build/bench-cost", show_default=True)
 @click.option("--jobs", type=click.IntRange(1), default=10, show_default=True, help="Runs side by side.")
-@click.option("--minutes", type=click.FloatRange(0), help="Cut each run short, for a quick look.")
+@click.option("--minutes", type=click.FloatRange(0), default=math.inf, help="Cut each run or record short.")
 @click.option("--report", "action", flag_value="report", help="Run nothing: give the figures of the records.")
 @click.option("--story", "action", flag_value="story", help="Run nothing: list what happened in these runs.")
 @click.option("--chart", "action", flag_value="chart", help="Run nothing: draw these runs, as SVG.")
-def main(patterns: tuple[str, ...], out: Path, jobs: int, minutes: float | None, action: str | None) -> None:
+def main(patterns: tuple[str, ...], out: Path, jobs: int, minutes: float, action: str | None) -> None:
     """Play the runs that match PATTERNS, such as 'busy.*'. Then give the figures of all in --out.
 
     A run is a scenario and a number, such as busy.move-2. Name one to repeat a scenario more often.
@@ -52,7 +53,7 @@ def main(patterns: tuple[str, ...], out: Path, jobs: int, minutes: float | None,
         failed = [] if action else _play(names, out.resolve(), jobs, minutes)
     except UnavailableError as error:
         raise click.ClickException(str(error)) from error
-    results = Results(out)
+    results = Results(out, minutes)
     click.echo("\n".join([*results.scenarios(), *results.savings(), *results.worlds()]))
     if failed:
         raise click.ClickException("\n".join(f"{run.name} failed:\n{run.tail()}" for run in failed))
@@ -72,7 +73,7 @@ def _matching(patterns: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _play(names: list[str], out: Path, jobs: int, minutes: float | None) -> list[Process]:
+def _play(names: list[str], out: Path, jobs: int, minutes: float) -> list[Process]:
     """Returns the runs that failed."""
     runs: list[Process] = []
 
@@ -84,7 +85,7 @@ def _play(names: list[str], out: Path, jobs: int, minutes: float | None) -> list
     with contextlib.ExitStack() as running:
         for name in names:
             scenario = name.rpartition("-")[0]
-            length = SCENARIOS[scenario].minutes if minutes is None else minutes
+            length = SCENARIOS[scenario].cut(minutes).minutes
             command = isolated(sys.executable, "-m", "dev.karpenter_bench.run", scenario, out / name, length)
             while not has_room():
                 time.sleep(2)

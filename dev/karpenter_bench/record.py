@@ -9,6 +9,7 @@ from pathlib import Path
 from veneer.karpenter.fields import Json
 
 FILE = "record.jsonl"
+_LAST_READING = 0.25  # the minutes by which the last reading of Veneer's counter may follow the end
 
 
 class Record:
@@ -29,15 +30,22 @@ class Record:
         return [each for each in self._events if each["event"] == kind]
 
 
-def read(folder: Path) -> list[Json]:
-    """Each event gains its `minute`, counted from the run's start. Empty before that."""
+def read(folder: Path, minutes: float = math.inf) -> list[Json]:
+    """Each event gains its `minute`, counted from the run's start. Empty before that.
+
+    A run that lasted longer than `minutes` is read as if it had ended then.
+    """
     *lines, _unfinished = (folder / FILE).read_text().split("\n")
     events = [json.loads(line) for line in lines]
     times = {event["event"]: event["time"] for event in events}
     if "start" not in times:
         return []
-    kept = [event for event in events if event["time"] <= times.get("end", math.inf)]
-    return [event | {"minute": (event["time"] - times["start"]) / 60} for event in kept]
+    timed = [event | {"minute": (event["time"] - times["start"]) / 60} for event in events]
+    kept = [event for event in timed if event["minute"] <= minutes + _LAST_READING]
+    if timed[-1]["minute"] < minutes:
+        return kept
+    before = [event for event in kept if event["minute"] <= minutes or event["event"] == "alive"]
+    return [*before, {"event": "end", "minute": minutes}]
 
 
 def has(folder: Path, event: str) -> bool:

@@ -19,13 +19,15 @@ def runs_of(folder: Path, name: str) -> list[Path]:
 
 
 class Results:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, minutes: float) -> None:
+        """Each run is read up to `minutes`."""
         self._folder = folder
+        self._scenarios = {name: scenario.cut(minutes) for name, scenario in SCENARIOS.items()}
         self.finished: dict[str, list[Figures]] = {}  # by scenario
         self.unfinished: dict[str, Figures] = {}  # by run
-        for name, scenario in SCENARIOS.items():
+        for name, scenario in self._scenarios.items():
             for run in runs_of(folder, name):
-                if not (events := record.read(run)):
+                if not (events := record.read(run, scenario.minutes)):
                     continue
                 found = figures(events, scenario.measured_from)
                 if found.minutes >= scenario.minutes:
@@ -56,7 +58,7 @@ class Results:
                 rows.append(
                     [
                         world.removeprefix("world."),
-                        summary(SCENARIOS[f"{world}.none"]),
+                        summary(self._scenarios[f"{world}.none"]),
                         f"{none.whole_bill:.2f}",
                         *(_change(each, none) if each else "" for each in steered),
                         *(f"{each.used:.0%}" if each else "" for each in (none, *steered)),

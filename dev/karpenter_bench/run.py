@@ -151,9 +151,7 @@ def _save_objects(cluster: BenchCluster, file: str = "objects.json") -> None:
 def main(name: str, folder: Path, minutes: float) -> None:
     os.environ.update(_FRUGAL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    scenario = SCENARIOS[name]
-    steps = {minute: step for minute, step in scenario.steps.items() if minute < minutes}
-    scenario = scenario._replace(minutes=minutes, steps=steps)
+    scenario = SCENARIOS[name].cut(minutes)
     largest = max(max(pool.vcpus) for site in scenario.sites for pool in site.pools)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as running:
         cloud = running.enter_context(Cloud(Record(folder), BenchMarket(largest)))

@@ -71,6 +71,11 @@ class Scenario(NamedTuple):
     steering: str = "none"
     runs: int = 1
 
+    def cut(self, minutes: float) -> "Scenario":
+        """No longer than this."""
+        steps = {minute: step for minute, step in self.steps.items() if round(minute) < minutes}
+        return self._replace(minutes=min(minutes, self.minutes), steps=steps)
+
     @property
     def uses_overlays(self) -> bool:
         return self.steering != "none" and not self.steering.startswith("move")
