@@ -47,6 +47,10 @@
 {{ if and (include "veneer.covers" .) (dig "cover" "move" false .Values.config) }}yes{{ end }}
 {{- end }}
 
+{{- define "veneer.remembers" -}}
+{{ if and .Values.reconciler.enabled (dig "replacements" "remember" false (.Values.config | default dict)) }}yes{{ end }}
+{{- end }}
+
 {{/* The users that the admission policies confine, as a CEL list. */}}
 {{- define "veneer.writers" -}}
 {{- $users := list }}

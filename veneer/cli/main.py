@@ -12,6 +12,7 @@ COMMANDS = (
     "fix",
     "impact",
     "explain",
+    "why",
     "savings",
     "advise",
     "prices",

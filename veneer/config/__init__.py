@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 from veneer import moved
 from veneer.config.cover import Cover
 from veneer.config.guardrails import Guardrails, Network
+from veneer.config.replacements import Replacements
 from veneer.config.section import Duration, Section, Word, defaults
 from veneer.config.sources import Aws, Commitments, Prometheus, group_of
 from veneer.config.steering import Overlays, Preferences
@@ -65,6 +66,7 @@ class Config(Section):
     network: Network = defaults()
     guardrails: Guardrails = defaults()
     catalog: InstanceCatalog = defaults()
+    replacements: Replacements = defaults()
 
     @property
     def reads_commitments(self) -> bool:

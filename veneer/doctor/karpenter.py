@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from veneer.clients.kubernetes import DEPLOYMENTS, NODEOVERLAYS, ApiError, Cluster, Resource
 from veneer.diagnosis import Result
+from veneer.karpenter.feature_gates import feature_gate
 from veneer.karpenter.fields import Json
 from veneer.karpenter.unreadable import read_overlay
 from veneer.reconciler.verdicts import GATE_PATIENCE, GATE_REMEDY
@@ -26,7 +27,7 @@ def check_crds(cluster: Cluster, resources: Sequence[Resource]) -> Iterator[Resu
 def check_feature_gate(cluster: Cluster, now: float) -> Result:
     """Karpenter's own flags tell best. Where they are out of sight, its marks on overlays do."""
     name = "feature gate"
-    if (on := _gate_in_deployment(cluster)) is not None:
+    if (on := feature_gate(_deployments(cluster), "NodeOverlay")) is not None:
         if on:
             return Result(name, "ok", "Karpenter runs with NodeOverlay=true.")
         return Result(
@@ -63,14 +64,3 @@ def _deployments(cluster: Cluster) -> list[Json]:
         return list(cluster.list(DEPLOYMENTS, labelSelector="app.kubernetes.io/name=karpenter"))
     except ApiError:
         return []
-
-
-def _gate_in_deployment(cluster: Cluster) -> bool | None:
-    for deployment in _deployments(cluster):
-        for container in deployment["spec"]["template"]["spec"]["containers"]:
-            # The last of a repeated variable counts, and the flag beats them all.
-            gates = [v.get("value") for v in container.get("env", ()) if v["name"] == "FEATURE_GATES"]
-            gates += re.findall(r"-feature-gates[= ](\S+)", " ".join(container.get("args", ())))
-            if gates and gates[-1] is not None:
-                return re.search(r"\bNodeOverlay\s*=\s*(?i:true|t|1)\b", gates[-1]) is not None
-    return None

@@ -14,8 +14,10 @@ from veneer.policy.engine import Policy
 from veneer.reconciler import verdicts
 from veneer.reconciler.apply import Applier
 from veneer.reconciler.events import EventSender
+from veneer.reconciler.gauges import Instruments
 from veneer.reconciler.metrics import Metrics
 from veneer.reconciler.observer import Clock, Observer
+from veneer.reconciler.recorder import Recorder
 from veneer.reconciler.report import Reporter, stale_data, write_problems
 from veneer.savings.planner import Observed, Plan, plan
 from veneer.savings.steering.memory import Memory
@@ -42,6 +44,8 @@ class Reconciler:
         config = source.config if source else config
         self.observer = Observer(cluster, source, config, clock)
         self.events = EventSender(cluster, leading, clock)
+        instruments = Instruments(self.metrics.registry)
+        self.recorder = Recorder(config.replacements, catalog, cluster, self.events, instruments, leading)
         self._clock = clock
         self._valid_until = math.inf
         self._config = config
@@ -77,6 +81,7 @@ class Reconciler:
         """Returns whether writes remain. A standby plans too, to keep its timers warm."""
         started = time.monotonic()
         observed = self.observer.observe()
+        self.recorder.see(observed)
         planned = plan(self._config, self._catalog, observed, self._memory)
         self._memory, self._valid_until = planned.memory, planned.valid_until
         self.metrics.leader.set(leading := self._leading())

@@ -42,7 +42,11 @@ class Service:
         log.info("started")
         for task in reconciler.observer.tasks:
             self._start(task)
-        writers = [self._start(reconciler.events.run), *self._campaign()]
+        writers = [
+            self._start(reconciler.events.run),
+            self._start(reconciler.recorder.run),
+            *self._campaign(),
+        ]
         try:
             reconciler.run(self._stop)
         finally:

@@ -34,6 +34,16 @@
 {{- end }}
 {{- end }}
 
+{{- define "veneer.reconcilerRules" }}
+{{- include "veneer.leaseRules" . }}
+{{- if include "veneer.remembers" . }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [veneer-replacements]
+  verbs: [get, update]
+{{- end }}
+{{- end }}
+
 {{- if .Values.reconciler.enabled }}
 {{- $reconciler := list . "reconciler" }}
 {{- $events := list . "events" }}
@@ -41,7 +51,7 @@
   "of" $reconciler
   "annotations" (include "veneer.readerAnnotations" . | fromYaml)
   "ClusterRole" (include "veneer.reconcilerClusterRules" .)
-  "Role" (include "veneer.leaseRules" .)
+  "Role" (include "veneer.reconcilerRules" .)
 ) }}
 {{- if include "veneer.grantsRights" . }}
 ---
@@ -54,7 +64,8 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [events]
-    verbs: [create]
+    {{- /* Only Karpenter's Events tell a spot interruption from any other deletion. */}}
+    verbs: [create{{ if include "veneer.remembers" . }}, list{{ end }}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
