@@ -1,9 +1,11 @@
 """Plays one scenario in real time, in isolation. Its arguments are SCENARIO, FOLDER and MINUTES."""
 
 import contextlib
+import itertools
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -25,6 +27,7 @@ from veneer.karpenter.fields import Json
 
 # Many clusters share a few cores, so their programs trade some memory for fewer garbage collections.
 _FRUGAL = {"GOMAXPROCS": "1", "GOGC": "150"}
+_SHORTEST_PHASE = 2  # minutes. A shorter one gets no estimate
 _SETTLING_SECONDS = 45  # past consolidateAfter, so that a running cluster has had Karpenter's first look
 
 
@@ -45,10 +48,13 @@ class Run:
             self._begin_with_veneer()
         self._cloud.record.add("start")
         start = time.monotonic()
-        for minute, step in sorted(self._scenario.steps.items()):
-            self._wait(start + 60 * minute)
-            self._take(step)
-        self._wait(start + 60 * self._scenario.minutes)
+        for begins, ends in itertools.pairwise(sorted({0, *self._scenario.steps, self._scenario.minutes})):
+            if begins in self._scenario.steps:
+                self._take(self._scenario.steps[begins])
+            if self._scenario.steering == "none" and ends - begins >= _SHORTEST_PHASE:
+                self._wait(start + 60 * (begins + ends) / 2)
+                self._estimate(begins, ends)
+            self._wait(start + 60 * ends)
         self._cloud.record.add("end")
 
     def _begin_with_pods(self) -> None:
@@ -95,6 +101,18 @@ class Run:
             self._cloud.end_commitment(seconds=60 * self._scenario.ends)
         if self._scenario.steering != "none":
             self._veneers = {cluster.name: cluster.reconciler(self._settings) for cluster in self._clusters}
+
+    def _estimate(self, begins: float, ends: float) -> None:
+        """What `veneer savings` says of a cluster that has no Veneer. It only reads.
+
+        An estimate is for the load of the moment, so each phase of a run has its own.
+        """
+        if len(self._clusters) > 1:
+            return  # each would estimate as if it were alone
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            told = self._clusters[0].veneer(STEERING["move"], "savings", "--cluster", "--output=json")
+            monthly = None if told.returncode else json.loads(told.stdout)["recoverableDollarsPerMonth"]
+            self._cloud.record.add("estimate", begins=begins, ends=ends, monthly=monthly, error=told.stderr)
 
     def _take(self, step: Step) -> None:
         self._cloud.record.add("step", step=str(step))
