@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import yaml
 
@@ -13,6 +14,8 @@ from dev.cluster.release import CHART, NAMESPACE
 from tests import forking
 from tests.builders import GUARDRAILS, nodeclaim, pool
 from veneer.config.section import merged
+from veneer.karpenter.nodeclaim import HASH, MARKED_AT, TRUE_HASH
+from veneer.times import format_timestamp
 
 AWS = {"config": {"aws": {"accountId": ACCOUNT, "region": REGION}}}
 COMPUTE = "cost-aware-compute-sp-global"
@@ -59,6 +62,17 @@ def cover_node(plane, name):
     claim = nodeclaim(f"{name}-1")
     claim["metadata"]["labels"]["karpenter.sh/nodepool"] = name
     assert plane.request("POST", NODECLAIMS, claim).status_code == 201
+
+
+def marked_node(plane, name):
+    """As cover.move leaves it until Karpenter acts. Its true hash is "true"."""
+    claim, mark = nodeclaim(name), MARKED_AT + format_timestamp(int(time.time()))
+    claim["metadata"]["annotations"] = {HASH: mark, TRUE_HASH: "true"}
+    assert plane.request("POST", NODECLAIMS, claim).status_code == 201
+
+
+def notes_of(plane, claim):
+    return plane.request("GET", f"{NODECLAIMS}/{claim}").json()["metadata"]["annotations"]
 
 
 def cover_limits(plane):

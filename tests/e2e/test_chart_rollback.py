@@ -3,7 +3,16 @@
 from dev.cluster.control_plane import NODECLAIMS
 from dev.cluster.lumina import Scrape
 from dev.cluster.release import Release
-from tests.releases import cover_limits, eager, open_two_cover_pools, render, veneer
+from tests.releases import (
+    HASH,
+    cover_limits,
+    eager,
+    marked_node,
+    notes_of,
+    open_two_cover_pools,
+    render,
+    veneer,
+)
 
 
 def test_a_rollback_closes_cover_pools_and_an_uninstall_names_those_with_nodes(plane, lumina, prometheus):
@@ -11,12 +20,14 @@ def test_a_rollback_closes_cover_pools_and_an_uninstall_names_those_with_nodes(p
     config = eager(prometheus) | {"leaseDuration": "8s"}
     values = {"config": config, "webhook": {"enabled": False}, "reconciler": {"replicas": 1}}
     with Release(plane, values) as release:
-        notes = release.upgrade({"config": {"cover": {"enabled": True}}}).stdout
+        notes = release.upgrade({"config": {"cover": {"enabled": True, "move": True}}}).stdout
         assert "veneer cleanup --covers" in notes
         busy = open_two_cover_pools(plane)
+        marked_node(plane, "moving")
 
         result = release.rollback(1)
         assert cover_limits(plane) == {busy: 0}
+        assert notes_of(plane, "moving") == {HASH: "true"}
         assert f"Cover pool {busy} still has nodes" in result.stderr
         assert "rollback" not in plane.kubectl("get", "clusterrolebindings,jobs", "-A", "-oname").stdout
 
@@ -34,4 +45,9 @@ def test_the_hook_brings_no_right_to_write_pools_of_its_own():
     assert rendered["ClusterRoleBinding", "veneer-rollback"]["roleRef"]["name"] == "veneer-reconciler"
     rules = [rule for (kind, _), role in rendered.items() if kind == "ClusterRole" for rule in role["rules"]]
     assert not [rule for rule in rules if "nodepools" in rule["resources"] and "patch" in rule["verbs"]]
-    assert ("Job", "veneer-rollback") not in render(config={"cover": {"enabled": True}})
+
+
+def test_the_hook_undoes_only_what_its_revision_would_not_keep():
+    job = render(config={"cover": {"enabled": True}})["Job", "veneer-rollback"]
+    assert job["spec"]["template"]["spec"]["containers"][0]["args"][-2:] == ["--marks", "--no-fail"]
+    assert ("Job", "veneer-rollback") not in render(config={"cover": {"enabled": True, "move": True}})

@@ -9,7 +9,7 @@ import pytest
 
 from dev.cluster.release import NAMESPACE, create_namespace
 from tests.builders import overlay
-from tests.releases import overlay_names, veneer
+from tests.releases import HASH, marked_node, notes_of, overlay_names, veneer
 from veneer.clients.lease import CLEANUP, LEASE_NAME, Elector, stored_leases
 from veneer.times import format_timestamp
 
@@ -100,6 +100,13 @@ def test_covers_leaves_overlays_and_the_lease_alone_where_there_are_none(plane):
     result = veneer(plane, "cleanup", "--covers", "--namespace", NAMESPACE)
     assert (result.returncode, result.stdout, overlay_names(plane)) == (0, "There are no cover pools.\n", ALL)
     assert stored_leases(plane.api) == {}
+
+
+def test_marks_takes_a_moves_mark_back_and_nothing_else(plane):
+    marked_node(plane, "moving")
+    assert veneer(plane, "cleanup", "--marks", "--dry-run").stdout == "Would take the mark off 1 NodeClaim.\n"
+    assert veneer(plane, "cleanup", "--marks").stdout == "Took the mark off 1 NodeClaim.\n"
+    assert (notes_of(plane, "moving"), overlay_names(plane)) == ({HASH: "true"}, ALL)
 
 
 def test_a_refusal_fails_unless_told_not_to(plane):

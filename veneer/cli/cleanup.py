@@ -9,8 +9,15 @@ from veneer.cli.render import print_table
 from veneer.clients.kubernetes import NODEOVERLAYS, ApiError, Cluster
 from veneer.errors import UnavailableError
 from veneer.files.settings import load_config
-from veneer.reconciler.removal import if_it_exists, our_overlays, our_pools, retire_covers
-from veneer.reconciler.takeover import Hold, hold_off_reconcilers, require_no_leader, scale_to_zero
+from veneer.reconciler.removal import (
+    all_claims,
+    if_it_exists,
+    our_overlays,
+    our_pools,
+    retire_covers,
+    take_marks_back,
+)
+from veneer.reconciler.takeover import Hold, reconcilers_held_off, require_no_leader, scale_to_zero
 from veneer.text import count, printable, quote
 
 
@@ -20,6 +27,7 @@ from veneer.text import count, printable, quote
 @click.option("-n", "--namespace", default="", metavar="NAME", help="The reconciler's. Default: look in all.")
 @click.option("--stop", "deployment", metavar="DEPLOYMENT", help="First scale this reconciler to zero.")
 @click.option("--covers", "only_covers", is_flag=True, help="Only shed the cover pools, as for a rollback.")
+@click.option("--marks", "only_marks", is_flag=True, help="Only take back the marks of cover.move.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("--no-fail", is_flag=True, help="If the cluster refuses, warn and exit 0.")
 @click.option("-y", "--yes", is_flag=True, help="Don't ask. Off a terminal, it never does.")
@@ -30,6 +38,7 @@ def cleanup(
     namespace: str,
     deployment: str | None,
     only_covers: bool,
+    only_marks: bool,
     dry_run: bool,
     no_fail: bool,
     yes: bool,
@@ -38,12 +47,14 @@ def cleanup(
     load_config(config_path)
     if deployment and not namespace:
         raise click.UsageError("--stop needs --namespace.")
-    if deployment and only_covers:
-        raise click.UsageError("--covers leaves the reconciler running. Leave out --stop or --covers.")
+    if bool(deployment) + only_covers + only_marks > 1:
+        raise click.UsageError("Give only one of --stop, --covers and --marks.")
     cluster, ask = Cluster(kubeconfig, context), not yes and sys.stdin.isatty()
     try:
         if only_covers:
             _shed_covers(cluster, namespace, dry_run, ask)
+        elif only_marks:
+            _unmark(cluster, namespace, dry_run)
         else:
             _remove_all(cluster, namespace, deployment, dry_run, ask)
     except UnavailableError as error:
@@ -89,10 +100,16 @@ def _shed_covers(cluster: Cluster, namespace: str, dry_run: bool, ask: bool) -> 
         return
     if ask:
         click.confirm("Shed them?", abort=True)
-    holds = hold_off_reconcilers(cluster, namespace)
-    _retire(cluster, again="veneer cleanup --covers")
-    for hold in holds:
-        hold.renew()
+    with reconcilers_held_off(cluster, namespace):
+        _retire(cluster, again="veneer cleanup --covers")
+
+
+def _unmark(cluster: Cluster, namespace: str, dry_run: bool) -> None:
+    marked = [claim.name for claim in all_claims(cluster) if claim.mark and not claim.leaving]
+    if marked and not dry_run:
+        with reconcilers_held_off(cluster, namespace):
+            marked = take_marks_back(cluster)
+    click.echo(f"{'Would take' if dry_run else 'Took'} the mark off {count(len(marked), 'NodeClaim')}.")
 
 
 def _covers(cluster: Cluster) -> list[str] | None:

@@ -1,6 +1,8 @@
 """Keeps reconcilers from writing while `veneer cleanup` removes what they made."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from veneer.clients.kubernetes import DEPLOYMENTS, ApiError, Cluster
 from veneer.clients.lease import CLEANUP, DURATION, RETRY_PERIOD, Elector, expiry, live_holder, stored_leases
@@ -72,13 +74,16 @@ class Hold:
         self._elector.attempt()
 
 
-def hold_off_reconcilers(cluster: Cluster, namespace: str) -> list[Hold]:
+@contextmanager
+def reconcilers_held_off(cluster: Cluster, namespace: str) -> Iterator[None]:
     """Without a namespace, this holds off those that lead in any."""
     namespaces = [namespace] if namespace else list(_live_leases(cluster, ""))
     holds = [Hold(cluster, where, _TIME_TO_ROLL_BACK) for where in namespaces]
     for hold in holds:
         hold.seize()
-    return holds
+    yield
+    for hold in holds:
+        hold.renew()
 
 
 def _live_leases(cluster: Cluster, namespace: str) -> dict[str, Json]:

@@ -66,20 +66,21 @@ spec:
 {{- if and .Values.reconciler.enabled .Values.reconciler.cleanupOnUninstall }}
 {{- $cleanup := list . "cleanup" }}
 {{- $reconciler := include "veneer.component" (list . "reconciler") }}
-{{- $covers := include "veneer.covers" . }}
+{{- $moves := include "veneer.moves" . }}
 {{ include "veneer.account" (dict
   "of" $cleanup
-  "hook" (empty $covers | ternary "pre-delete,pre-rollback" "pre-delete")
+  "hook" (empty $moves | ternary "pre-delete,pre-rollback" "pre-delete")
   "ClusterRole" (include "veneer.cleanupClusterRules" .)
   "Role" (include "veneer.cleanupRules" .)
 ) }}
 ---
 {{ include "veneer.cleanupJob" (dict "root" . "name" "cleanup" "hook" "pre-delete" "args" (list (print "--stop=" $reconciler))) }}
-{{- if not $covers }}
+{{- if not $moves }}
+{{- $unkept := empty (include "veneer.covers" .) | ternary "--covers" "--marks" }}
 ---
-# A rollback runs the hooks of the revision that it goes back to. This revision keeps no cover pools, so it
-# closes those of the revision that it replaces. A refusal must not hold the rollback up.
-{{ include "veneer.cleanupJob" (dict "root" . "name" "rollback" "hook" "pre-rollback" "args" (list "--covers" "--no-fail")) }}
+# A rollback runs the hooks of the revision that it goes back to. So this Job undoes what the revision being
+# replaced did, and this one could not: open cover pools, or marked nodes. A refusal must not hold it up.
+{{ include "veneer.cleanupJob" (dict "root" . "name" "rollback" "hook" "pre-rollback" "args" (list $unkept "--no-fail")) }}
 {{- if include "veneer.grantsRights" . }}
 ---
 # The Job borrows the rights of the reconciler that is being replaced, so it can write pools only if that could.
