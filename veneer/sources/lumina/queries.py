@@ -23,6 +23,7 @@ _HISTORY = 600
 _LONGEST_INTERVAL = 120  # between scrapes
 _INGESTION_DELAY = 15
 _IDS_IN_A_URL = 150
+_COST = "cost"  # the label under which count_values reports a value
 _GROUPS = ", ".join(lumina.GROUP_LABELS)
 
 
@@ -117,13 +118,17 @@ class LuminaClient:
             )
             present |= {labels["instance_id"] for labels, _ in found}
         running = f"sum(min by (instance_family) ({latest(lumina.INSTANCE_COUNT, own)}))"
+        # Reading these series is most of Prometheus's work, so one query gives both counts and costs.
+        # Both scrapes in view show the same sample, so an instance in either is one instance.
+        each_once = f"max by (instance_id, {_GROUPS}) ({instances(own)})"
+        ours = ask("instances", f'count_values by ({_GROUPS}) ("{_COST}", {each_once})')
+        [(label, account)] = self._account.items()
+        elsewhere = instances(self._region, f"{label}!={json.dumps(account)}")
+        theirs = ask("instance_costs", f'count_values by (instance_type, cost_type) ("{_COST}", {elsewhere})')
         return readings._replace(
-            # Both scrapes in view show the same sample, so an instance in either is one instance.
-            instance_counts=ask(
-                "instances", f"count by ({_GROUPS}) (group by (instance_id, {_GROUPS}) ({instances(own)}))"
-            ),
-            instance_costs=ask(
-                "instance_costs", f"quantile by (instance_type, cost_type) (0.5, {instances(self._region)})"
+            instance_counts=lumina.by_group(ours),
+            instance_costs=lumina.median_costs(
+                (labels, [float(labels[_COST])] * int(count)) for labels, count in (*ours, *theirs)
             ),
             running=sum(count for _, count in ask("instances", running)),
             census=Census(frozenset(present), frozenset(instance_ids)),

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from veneer.config import Config
+from veneer.karpenter.instance_type import family_of
 from veneer.savings.commitments.billing import Commitment, Demand, Product, bill
 from veneer.savings.commitments.flexibility import units
 from veneer.savings.commitments.usage import (
@@ -39,8 +40,11 @@ def read_reservations(readings: Readings, instances: Mapping[Group, float], conf
     for scope in sorted(scopes, key=lambda each: (units(each.target.instance_type), each.zone)):
         families[scope.target.family].append(scope)
     balances: dict[Scope, Balance | None] = dict.fromkeys(sorted(scopes))
+    running: dict[str, dict[Group, float]] = defaultdict(dict)
+    for group, count in instances.items():
+        running[family_of(group.instance_type)][group] = count
     for family in families.keys() & owned.keys():
-        balances |= _shared_out(owned[family], families[family], instances)
+        balances |= _shared_out(owned[family], families[family], running[family])
     # Lumina copies its default region's RIs into every other.
     balances = {s: b for s, b in balances.items() if not s.zone or s.zone.startswith(config.aws.region)}
     balances, covered = _with_other_sizes(balances, instances)

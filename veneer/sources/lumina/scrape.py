@@ -1,8 +1,6 @@
 """Lumina's series in a saved scrape, read as Prometheus would have served them."""
 
 import math
-from collections import Counter, defaultdict
-from statistics import median
 
 from veneer.config import Config
 from veneer.files.scrape import Scrape
@@ -10,7 +8,7 @@ from veneer.savings.commitments.usage import INSTANCES, Census, Usage
 from veneer.sources.lumina import series as lumina
 from veneer.sources.lumina.freshness import Freshness
 from veneer.sources.lumina.reading import read_usage
-from veneer.sources.lumina.series import GROUP_LABELS, Readings, Samples, is_own, lowest, region_of
+from veneer.sources.lumina.series import Readings, is_own, lowest, region_of
 
 
 def has_series(scrape: Scrape) -> bool:
@@ -30,7 +28,6 @@ def usage_in(scrape: Scrape, config: Config, now: float) -> Usage:
         if region_of(labels, config) == config.aws.region
     }
     own = {name: labels for name, (labels, _) in instances.items() if is_own(labels, config)}
-    groups = Counter(tuple(labels.get(name, "") for name in GROUP_LABELS) for labels in own.values())
     running = [sample for sample in scrape[lumina.INSTANCE_COUNT] if is_own(sample[0], config)]
     readings = Readings(
         scrape[lumina.COMMITMENT],
@@ -38,18 +35,9 @@ def usage_in(scrape: Scrape, config: Config, now: float) -> Usage:
         scrape[lumina.HOURS_LEFT],
         scrape[lumina.RESERVED],
         scrape[lumina.RESERVED_COUNT],
-        [(dict(zip(GROUP_LABELS, group, strict=True)), count) for group, count in groups.items()],
-        _median_costs(list(instances.values())),
+        lumina.by_group((labels, 1) for labels in own.values()),
+        lumina.median_costs((labels, [cost]) for labels, cost in instances.values()),
         sum(lowest(running, lambda labels: labels.get("instance_family")).values()),
         Census(frozenset(own), None),
     )
     return read_usage(readings, freshness, config)
-
-
-def _median_costs(instances: Samples) -> Samples:
-    costs = defaultdict(list)
-    for labels, cost in instances:
-        costs[labels.get("instance_type", ""), labels.get("cost_type", "")].append(cost)
-    return [
-        ({"instance_type": name, "cost_type": kind}, median(some)) for (name, kind), some in costs.items()
-    ]

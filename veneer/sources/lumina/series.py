@@ -1,7 +1,9 @@
 """Lumina's series: their names, and what Prometheus and a saved scrape both boil them down to."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from statistics import median
 from typing import NamedTuple, TypeVar
 
 from veneer.config import Config
@@ -59,3 +61,23 @@ def lowest(samples: Samples, key: Callable[[Labels], K]) -> dict[K, float]:
         if math.isfinite(value):
             found[key(labels)] = min(value, found.get(key(labels), value))
     return found
+
+
+def by_group(counts: Iterable[tuple[Labels, float]]) -> Samples:
+    """Counts of instances, added up by type, zone and cost type."""
+    totals: dict[tuple[str, ...], float] = defaultdict(float)
+    for labels, count in counts:
+        totals[tuple(labels.get(name, "") for name in GROUP_LABELS)] += count
+    return [(dict(zip(GROUP_LABELS, group, strict=True)), count) for group, count in totals.items()]
+
+
+def median_costs(instances: Iterable[tuple[Labels, list[float]]]) -> Samples:
+    """By type and cost type. Each entry has the costs of the instances that share its labels."""
+    found: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for labels, costs in instances:
+        found[labels.get("instance_type", ""), labels.get("cost_type", "")] += filter(math.isfinite, costs)
+    return [
+        ({"instance_type": name, "cost_type": kind}, median(costs))
+        for (name, kind), costs in found.items()
+        if costs
+    ]
