@@ -14,6 +14,7 @@ BENCHMARKS = (
     "check",
     "latency",
     "scale",
+    "steady",
     "impact",
     "billing",
     "advise",

@@ -50,6 +50,11 @@ def nodeclaim(name: str, instance_type: str, capacity_type: str) -> Json:
     }
 
 
+def nodeclaims(count: int) -> Iterable[Json]:
+    """Half are spot."""
+    return (nodeclaim(f"n{n}", "c1.xlarge", ("spot", "on-demand")[n % 2]) for n in range(count))
+
+
 def commitments(count: int, instances: int) -> Scrape:
     """Three in five are RIs. The Compute plan has room for exactly one t3.large; no other covers that."""
     types = [t for t in load_catalog().types if t.labels["instance-category"] in "cmr"]

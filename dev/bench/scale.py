@@ -81,12 +81,8 @@ def _measure(divisor: int) -> Result:
     ):
         # Every NodeClaim is newer than the sample, so the ledger charges all that are on-demand.
         lumina.show(fleet.commitments(COMMITMENTS // divisor, INSTANCES // divisor).sampled_at(time.time()))
-        claims = (
-            fleet.nodeclaim(f"n{n}", "c1.xlarge", ("spot", "on-demand")[n % 2])
-            for n in range(CLAIMS // divisor)
-        )
         fleet.create_all(plane.api, NODEPOOLS, map(fleet.pool, range(POOLS // divisor)))
-        fleet.create_all(plane.api, NODECLAIMS, claims)
+        fleet.create_all(plane.api, NODECLAIMS, fleet.nodeclaims(CLAIMS // divisor))
         wait_until(lambda: prometheus.query("savings_plan_remaining_capacity"), "a scrape", 60)
         settings = {
             "prometheusUrl": prometheus.url,

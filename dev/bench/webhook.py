@@ -1,4 +1,4 @@
-"""/validate over keep-alive TLS, beside OPA and beside a Flask handler that does nothing."""
+"""/validate over keep-alive TLS, beside OPA and beside a handler that does nothing on the same path."""
 
 import tempfile
 from collections import defaultdict
@@ -55,7 +55,7 @@ def run() -> list[Row]:
     return [
         *rows,
         Row(
-            "`/validate` beside a no-op Flask handler",
+            "`/validate` beside a no-op on the same path",
             same,
             "at most 1.25x",
             ms["veneer"] <= 1.25 * ms["noop"],

@@ -8,8 +8,8 @@ from dev.cluster.control_plane import NODECLAIMS, NODEOVERLAYS, NODEPOOLS
 from dev.cluster.lumina import Scrape
 from dev.cluster.processes import wait_until
 from dev.cluster.release import CHART, NAMESPACE, Release
+from dev.releases import SECOND
 from tests.builders import pool
-from tests.promises.observe import SECOND
 from tests.promises.running import page
 from tests.releases import (
     ARM,

@@ -1,21 +1,19 @@
-"""A Flask handler that does nothing."""
+"""A handler that does nothing, on the path that a review takes: plain WSGI, with no Flask context."""
 
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
-
-from flask import Flask, Response
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from certs.reloader import Reloader
 from dev.bench.admission.server import Server
 from webhook import server as setup
 
-app = Flask(__name__)
 
-
-@app.post("/validate")
-def nothing() -> Response:
-    return Response(b"{}", content_type="application/json")
+def app(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
+    environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+    start_response("200 OK", [("Content-Type", "application/json"), ("Content-Length", "2")])
+    return [b"{}"]
 
 
 def noop(folder: Path) -> AbstractContextManager[Server]:
