@@ -76,6 +76,12 @@ reconciler:
     labels: {severity: info}
     annotations:
       summary: NodePool {{ $labels.nodepool }} breaks the {{ $labels.rule }} guardrail. Run `veneer check --cluster`.
+  - alert: VeneerCoverAtListPrice
+    expr: max by (CLUSTER, nodepool) (veneer_cover_pool_uncovered_dollars_per_hour and LEADER) > 0
+    for: 2h
+    labels: {severity: warning}
+    annotations:
+      summary: No commitment pays for ${{ printf "%.2f" $value }} an hour of {{ $labels.nodepool }}, and its nodes can't move. Run `veneer status`.
 cover-off:
   - alert: VeneerCoverAbandoned
     expr: group by (CLUSTER, nodepool) (veneer_cover_pool_limit_cpu > 0 and LEADER)

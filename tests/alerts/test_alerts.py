@@ -39,6 +39,11 @@ CASES = [
     ("VeneerOverlaysIgnored", 15, {"veneer_overlays_unevaluated": (2, 0)}),
     ("VeneerGuardrailBroken", 60, {"veneer_guardrail_violations nodepool=web rule=nitro": (9, 0)}),
     ("VeneerCoverAbandoned", 15, {"veneer_cover_pool_limit_cpu nodepool=web--1-compute": (64, 0)}),
+    (
+        "VeneerCoverAtListPrice",
+        120,
+        {"veneer_cover_pool_uncovered_dollars_per_hour nodepool=web--2-m5": (3, 0)},
+    ),
     ("VeneerCommitmentDataMissing", 15, {"veneer_lumina_data_available": (0, 1)}),
     ("VeneerReservedInstanceDataMissing", 15, {"veneer_reserved_instance_data_available": (0, 1)}),
     ("VeneerCommitmentUnused", 360, {f"veneer_commitment_unused_dollars_per_hour {PLAN}": (5.5, 4.5)}),

@@ -1,6 +1,7 @@
 """Cover pools under the chart: the rights that come with them, switching them off, and uninstalling."""
 
 import json
+import re
 
 import pytest
 
@@ -23,7 +24,7 @@ from tests.releases import (
 from veneer.clients.kubernetes import ApiError, Cluster
 
 COVER = {"cover": {"enabled": True}}
-OURS = {"app.kubernetes.io/managed-by": "veneer"}
+OURS = {"app.kubernetes.io/managed-by": "veneer", "veneer.io/source-nodepool": "bare"}
 BUSY, EMPTY = "busy--1-compute", "empty--1-compute"
 
 
@@ -59,17 +60,18 @@ def assert_only_the_busy_one_is_left_shedding(plane):
     assert not overlay_names(plane)
 
 
-def refused(cluster, method, name="", body=None, **query):
+def refused(cluster, method, name="", body=None, among=NODEPOOLS, **query):
     try:
-        cluster.call(method, f"{NODEPOOLS}/{name}".rstrip("/"), body, query=query)
+        cluster.call(method, f"{among}/{name}".rstrip("/"), body, query=query)
     except ApiError as error:
-        assert "Veneer may write only NodePools that are labelled" in str(error)  # noqa: PT017
+        assert re.search("Veneer may (write|change) only", str(error))  # noqa: PT017
         return True
     return False
 
 
 def test_the_accounts_can_write_cover_pools_and_no_others(plane):
     create(plane, pool("bare"))
+    create(plane, labelled("copied", OURS))
     create(plane, labelled("helms", {"app.kubernetes.io/managed-by": "Helm"}))
     before = pools(plane)
     values = {"serviceAccount": {"name": "chosen"}, "config": COVER}
@@ -86,16 +88,57 @@ def test_the_accounts_can_write_cover_pools_and_no_others(plane):
                 assert refused(account, "PATCH", theirs, {"spec": {"weight": 5}})
                 assert refused(account, "PATCH", theirs, {"metadata": {"labels": OURS}})
                 assert refused(account, "DELETE", theirs)
-            assert not refused(reconciler, "POST", body=labelled("ours", OURS))
-            assert not refused(account, "PATCH", "ours", {"spec": {"weight": 5}})
-            assert refused(account, "PATCH", "ours", {"metadata": {"labels": None}})
-            assert not refused(account, "DELETE", "ours")
+            ours = "bare--1-compute"
+            assert not refused(reconciler, "POST", body=labelled(ours, OURS))
+            assert not refused(account, "PATCH", ours, {"spec": {"weight": 5}})
+            assert refused(account, "PATCH", ours, {"metadata": {"labels": None}})
+            assert not refused(account, "DELETE", ours)
         assert pools(plane) == before
         assert plane.request("DELETE", f"{NODEPOOLS}/bare").ok
         granted = rights(plane, "chosen", "kube-system")
         assert granted["nodepools"] == {"list", "watch", "create", "patch", "delete"}
         assert (granted["daemonsets"], granted["pods"]) == ({"list", "watch"}, {"list"})
+        assert "patch" not in granted["nodeclaims"]
         plane.kubectl("delete", "-f", "-", input="\n".join(map(json.dumps, hook)))
+
+
+def test_the_right_to_move_reaches_two_annotations_and_nothing_else(plane):
+    create(plane, pool("web"))
+    cover_node(plane, "web")
+    [claim] = (each["metadata"]["name"] for each in plane.items(NODECLAIMS))
+    plane.request("PATCH", f"{NODECLAIMS}/{claim}", {"metadata": {"annotations": {"theirs": "1"}}})
+    moving = {"config": {"cover": {"enabled": True, "move": True}}}
+    with Release(plane, moving | {"webhook": {"enabled": False}, "reconciler": {"replicas": 0}}):
+        reconciler = Cluster(plane.kubeconfig_for(NAMESPACE, "veneer-reconciler"))
+
+        def refuses(**metadata):
+            return refused(reconciler, "PATCH", claim, {"metadata": metadata}, NODECLAIMS, dryRun="All")
+
+        wait_until(lambda: refuses(labels={"team": "mine"}), "the policy to load")
+        assert refuses(annotations={"karpenter.sh/do-not-disrupt": "true"})
+        assert refuses(annotations={"theirs": "2"})
+        assert refuses(annotations={"theirs": None})
+        assert refuses(finalizers=["veneer.io/stay"])
+        assert not refuses(annotations={"karpenter.sh/nodepool-hash": "x", "veneer.io/true-hash": "1"})
+        assert rights(plane, "veneer-reconciler", "kube-system")["nodeclaims"] == {"list", "watch", "patch"}
+
+
+def test_with_the_webhook_down_a_pause_and_the_plans_end_still_close_the_pools(plane, release, lumina):
+    def limits():
+        return {
+            int(pools(plane)[name]["spec"]["limits"]["cpu"]) for name in (BUSY, EMPTY) if name in pools(plane)
+        }
+
+    release.upgrade({"webhook": {"replicas": 0}})
+    wait_until(
+        lambda: not plane.request("POST", f"{NODEPOOLS}?dryRun=All", pool("new")).ok, "the webhook to go"
+    )
+    assert veneer(plane, "pause").returncode == 0
+    assert max(limits()) <= 4
+    assert veneer(plane, "resume").returncode == 0
+    wait_until(lambda: max(limits()) > 4, "the pools to open")
+    lumina.show(Scrape())
+    wait_until(lambda: limits() == {0}, "the pools to close", 60)
 
 
 def test_uninstalling_deletes_an_empty_cover_pool_and_sheds_one_with_nodes(plane, release):

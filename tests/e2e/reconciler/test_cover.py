@@ -9,7 +9,8 @@ from dev.cluster.processes import wait_until
 from tests.builders import nodeclaim
 from tests.reconciling import veneer
 from tests.releases import covered_pool
-from veneer.clients.kubernetes import NODECLAIMS, NODEPOOLS, PODS
+from tests.world import HASHED
+from veneer.clients.kubernetes import NODECLAIMS, NODEPOOLS, NODES, PODS
 
 COVER, DISCOUNT = "web--2-m5", "cover-discount"
 
@@ -112,12 +113,39 @@ def test_a_pause_outlives_the_reconciler_and_an_apply_of_the_parent(run, rig, pl
 def test_without_a_reconciler_pause_withdraws_and_cleanup_leaves_nodes_alone(run, rig, plane):
     add_node(plane, COVER)
     rig.reconciler.stop()
-    assert "this deleted 1 discount itself" in run("pause").stderr
+    assert "no reconciler had acted yet, so this deleted 1 discount" in run("pause").stderr
     assert f"{COVER} still has nodes, so it is left shedding" in run("cleanup").stdout
     assert (rig.overlays, stored(plane)["spec"]["limits"]) == ({}, {"cpu": "0"})
     plane.api.delete(NODECLAIMS, COVER)
     assert f"Deleted cover pool {COVER}" in run("cleanup").stdout
     assert [each["metadata"]["name"] for each in plane.api.list(NODEPOOLS)] == ["web"]
+
+
+def test_a_node_is_moved_and_a_pause_takes_the_mark_back(rig, plane, lumina, prometheus):
+    lumina.show(figures(1.75))
+    web = covered_pool("web")
+    web["metadata"]["annotations"] |= HASHED
+    plane.apply(web, {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}})
+    rig.start(prometheus=prometheus, cover={"enabled": True, "move": True})
+    await_limit(plane, "28")
+    add_node(plane, "web")
+    plane.api.create(NODES, {"metadata": {"name": "web"}})
+    spot = {"labels": {"karpenter.sh/capacity-type": "spot"}, "annotations": HASHED}
+    plane.api.patch(NODECLAIMS, "web", {"metadata": spot})
+    since = {"status": "True", "message": "", "lastTransitionTime": "2025-01-01T00:00:00Z"}
+    conditions = [since | {"type": kind, "reason": kind} for kind in ("Initialized", "Consolidatable")]
+    plane.api.call("PATCH", NODECLAIMS.path("web") + "/status", {"status": {"conditions": conditions}})
+
+    def notes():
+        return plane.api.get(NODECLAIMS, "web")["metadata"]["annotations"]
+
+    wait_until(lambda: rig.events("NodeMoving"), "a move", 60)
+    assert (notes()["veneer.io/true-hash"], rig.overlays) == ("1234", {})
+    rig.reconciler.stop()
+    assert veneer("pause", "--kubeconfig", plane.kubeconfig).returncode == 0
+    assert notes() == HASHED
+    plane.api.call("DELETE", PODS.within("default").path(), {"gracePeriodSeconds": 0})
+    plane.api.delete(NODES, "web")
 
 
 @pytest.mark.parametrize("duration", ["soon", "0", "-1h", "9999h"])

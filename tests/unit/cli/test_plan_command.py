@@ -69,8 +69,8 @@ def test_a_bad_scrape_is_refused_with_its_cause(plan, scrape, cause):
 def test_its_own_yaml_given_back_changes_nothing(plan):
     scrape, web = Scrape().compute(400, 120), pool("web", preferences={1: "arch=arm64 adjust=-30%"})
     written = yaml.safe_load(plan(scrape, web, flags=["-o", "yaml"]).stdout)
-    rows = plan(scrape, web, *written["items"]).stdout.splitlines()[1:]
-    assert [row.split()[2] for row in rows if row] == ["-", "-", "-"]
+    overlays = plan(scrape, web, *written["items"]).stdout.partition("\n\n")[0]
+    assert [row.split()[2] for row in overlays.splitlines()[1:]] == ["-", "-", "-"]
 
 
 def test_a_cover_pool_is_previewed_before_it_is_enabled(plan):

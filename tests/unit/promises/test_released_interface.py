@@ -13,18 +13,36 @@ from tests.promises.programs import PROGRAMS
 from veneer.files.settings import load_config
 
 PRESETS = ("cautious", "fill")
-# Inner workings that a correction replaced: the damping by zone, RIs without size flexibility, two tables.
+# Inner workings that a correction replaced: the damping by zone, RIs without size flexibility, two tables,
+# and the steps of the two steering engines that the allocator took over. `plan` is the way in to all of them.
 RETIRED = {
     FIRST: {
         "veneer.policy.engine": ["CHECKS"],
         "veneer.reconciler.report": ["STALE_DATA"],
+        "veneer.savings.commitments": ["decide_all"],
         "veneer.savings.damping": [
             *("CALM", "ROUNDS_BEFORE_REST", "PULL_ABOVE", "PULL_UNTIL"),
             *("note_withdrawal", "choose_zone", "damp"),
         ],
+        "veneer.savings.decisions": ["decide"],
         "veneer.savings.overlays": ["LEFT_OUT"],
     },
-    SECOND: {},
+    SECOND: {
+        "veneer.reconciler.diff": ["waits_for"],
+        "veneer.savings.steering.choices": ["decide_all"],
+        "veneer.savings.steering.cover.decision": ["Covers", "decide_covers"],
+        "veneer.savings.steering.cover.parents": ["launchable", "why_not"],
+        "veneer.savings.steering.cover.pools": ["narrowing", "template_for"],
+        "veneer.savings.steering.cover.sharing": ["Shares", "share_out"],
+        "veneer.savings.steering.cover.sizing": [
+            "Candidate",
+            "candidate",
+            "over_their_share",
+            "limits",
+            "steady",
+        ],
+        "veneer.savings.steering.decisions": ["decide"],
+    },
 }
 
 

@@ -96,9 +96,10 @@ def test_the_limit_follows_what_the_pool_really_runs():
     fleet = Fleet([parent("web", MIXED[0])], {"all": dollars_for(96, "c5")}, **ENABLED)
     fleet.step()
     assert 0 < fleet.limit(EVERYTHING) < 96
-    fleet.launch(EVERYTHING, "c5.2xlarge", 4)
-    fleet.step()
-    assert fleet.limit(EVERYTHING) == 96
+    for _ in range(12):
+        fleet.launch(EVERYTHING, "c5.2xlarge", fleet.limit(EVERYTHING) // 8 - len(fleet.nodes(EVERYTHING)))
+        fleet.step()
+    assert (fleet.limit(EVERYTHING), len(fleet.nodes(EVERYTHING))) == (96, 12)
 
 
 def test_filling_up_corrects_an_estimated_limit_once_and_staying_full_writes_nothing():
@@ -208,7 +209,7 @@ def test_doubt_holds_it_for_the_grace_even_across_a_failover():
     fleet.step(after=590)
     assert (is_shedding(fleet), fleet.limit(FAMILY)) == (False, 64)
     fleet.step(after=11)
-    assert is_shedding(fleet)
+    assert (is_shedding(fleet), fleet.limit(FAMILY), DISCOUNT in fleet.overlays) == (False, 48, False)
     fleet.stale = False
     fleet.step()
     assert (is_shedding(fleet), fleet.limit(FAMILY)) == (False, 64)
@@ -294,9 +295,11 @@ def test_an_on_demand_pool_needs_none_for_a_compute_plan():
     assert (fleet.plan.covers, fleet.plan.problems) == ({}, [])
 
 
-def test_a_cold_pool_of_any_type_starts_near_its_plan_and_within_it_for_the_hungriest_pods():
+def test_a_cold_pool_of_any_type_is_granted_about_its_plan_and_opens_only_a_part_of_it():
     manifest = pool("web", "capacity In spot on-demand")
     manifest["metadata"]["annotations"] = {"veneer.io/cover-cpu": "400"}
     fleet = Fleet([manifest], {"all": dollars_for(100, "r5")}, **ENABLED)
     fleet.step()
-    assert 90 <= fleet.limit("web--1-compute") <= 111  # r6a costs nine tenths of r5
+    [grant] = fleet.plan.grants
+    assert 90 <= grant.vcpus <= 111  # r6a costs nine tenths of r5
+    assert 16 <= fleet.limit(EVERYTHING) < 50  # Karpenter might launch GPUs, which cost several times as much

@@ -6,8 +6,9 @@ from dev.cluster.lumina import Scrape
 from tests.builders import catalog, config, pool
 from tests.planning import Simulated
 from veneer.karpenter.nodepool import parse_nodepool
+from veneer.savings.planner import Memory, Observed, Plan
 from veneer.savings.steering import pricing_pass
-from veneer.savings.steering.writes import diff, waits_for
+from veneer.savings.steering.writes import all_writes
 from veneer.scheduling.repricing import Repricing, conflicts
 
 SHARED = {
@@ -61,12 +62,13 @@ def test_merging_changes_no_price(scrape):
 
 @pytest.mark.parametrize("merge", [True, False])
 def test_switching_removes_an_overlay_only_once_its_successor_exists(merge):
-    writes = diff(overlays(pools(2), merge), overlays(pools(2), not merge))
+    planned = Plan(overlays(pools(2), merge), [], [], None, Memory())
+    writes = all_writes(planned, Observed(0, overlays=overlays(pools(2), not merge)), config())
     operations = [write.operation for write in writes]
     assert operations == sorted(operations)
     creations = [write for write in writes if write.operation == "create"]
     for deletion in writes[len(creations) :]:
-        assert any(waits_for(deletion, creation) for creation in creations)
+        assert any(creation.key in deletion.needs for creation in creations)
 
 
 def test_a_long_pass_is_warned_of_with_its_cure():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from veneer.karpenter.labels import ON_DEMAND
 from veneer.karpenter.nodeclaim import NodeClaim
+from veneer.savings.commitments.room import EMPTY
 from veneer.savings.steering.cover.candidates import Candidate
 from veneer.savings.steering.moves import safety
 from veneer.savings.steering.moves.history import PastMove
@@ -69,9 +70,9 @@ class Ranking:
             def waste(node: NodeClaim, vcpus: float = vcpus) -> tuple[bool, float]:
                 """The smallest node that is enough, or else the largest."""
                 size = self._situation.vcpus([node])
-                return size < vcpus, abs(size - vcpus)
+                return size + EMPTY < vcpus, abs(size - vcpus)
 
-            reason = f"{name} holds {math.ceil(vcpus)} vCPUs too many"
+            reason = f"{name} holds {math.ceil(vcpus - EMPTY)} vCPUs too many"
             for node, occupants in self._seen(sorted(self._movable(name, each.cover.parent), key=waste)[:5]):
                 yield Move(node, Purpose.SHED, len(occupants.pods), reason, {name: 0})
                 break
