@@ -151,8 +151,12 @@ class BenchCluster:
         """Runs a command, such as `status`, against this cluster and its account."""
         config = self.folder / "settings.json"
         config.write_text(json.dumps(_HERE | settings))
+        return self.command(*arguments, f"--config={config}")
+
+    def command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """For one that takes no settings, such as `pause`."""
         command = [str(Path(sys.executable).with_name("veneer")), *arguments]
-        command += [f"--config={config}", f"--kubeconfig={self.plane.kubeconfig}"]
+        command += [f"--kubeconfig={self.plane.kubeconfig}"]
         environment = os.environ | self.account.environment
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
