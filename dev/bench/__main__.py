@@ -16,6 +16,7 @@ BENCHMARKS = (
     "scale",
     "steady",
     "impact",
+    "why",
     "billing",
     "advise",
 )
