@@ -4,6 +4,28 @@ from tests.builders import requirement
 from tests.launches import deployment
 
 HOST, ZONE, CAPACITY = "kubernetes.io/hostname", "topology.kubernetes.io/zone", "karpenter.sh/capacity-type"
+_PATHS = {
+    "NodePool": "/apis/karpenter.sh/v1/nodepools",
+    "NodeClaim": "/apis/karpenter.sh/v1/nodeclaims",
+    "EC2NodeClass": "/apis/karpenter.k8s.aws/v1/ec2nodeclasses",
+    "Node": "/api/v1/nodes",
+    "PersistentVolume": "/api/v1/persistentvolumes",
+    "StorageClass": "/apis/storage.k8s.io/v1/storageclasses",
+    "DaemonSet": "/apis/apps/v1/namespaces/default/daemonsets",
+    "ClusterRole": "/apis/rbac.authorization.k8s.io/v1/clusterroles",
+}
+
+
+def store(plane, manifest):
+    """Creates an object with its status, and returns its path."""
+    kind = manifest["kind"]
+    collection = _PATHS.get(kind, f"/api/v1/namespaces/default/{kind.lower()}s")
+    path = f"{collection}/{manifest['metadata']['name']}"
+    response = plane.request("POST", collection, manifest)
+    assert response.ok, response.text
+    if manifest.get("status"):
+        plane.request("PATCH", f"{path}/status", {"status": manifest["status"]}).raise_for_status()
+    return path
 
 
 def app(name="web", replicas=1, *rules, ports=(), claims=(), **more):
@@ -13,6 +35,8 @@ def app(name="web", replicas=1, *rules, ports=(), claims=(), **more):
     template["metadata"] = {"labels": {"app": name}}
     spec = template["spec"]
     spec["containers"][0] |= {"image": "app", "ports": [{"containerPort": n, "hostPort": n} for n in ports]}
+    resources = spec["containers"][0]["resources"]
+    resources["limits"] = {name: amount for name, amount in resources["requests"].items() if "/" in name}
     spec["volumes"] = [{"name": each, "persistentVolumeClaim": {"claimName": each}} for each in claims]
     for (*parents, key), rule in rules:
         place = spec

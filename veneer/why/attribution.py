@@ -81,9 +81,8 @@ def part_in(claim: NodeClaim, successors: Sequence[NodeClaim], then: Circumstanc
     # Price plays no part when a node goes without a replacement.
     for successor in successors:
         if (pool := then.pools.get(successor.pool)) and pool.managed:
-            return Part(
-                COVER, f"Veneer had opened room in cover pool {pool.name}, where {successor.name} launched."
-            )
+            room = f"room in cover pool {pool.name}, where {successor.name} launched"
+            return Part(COVER, f"Veneer may have led to it: it had opened {room}.")
         old, new = pricing(claim, then.overlays), pricing(successor, then.overlays)
         ours = [each for each in (new, old) if each and each.ours and (_factor(each) < 1) == (each is new)]
         if ours and _factor(new) < _factor(old):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from veneer.karpenter.nodeclaim import NodeClaim
+from veneer.karpenter.nodepool import NodePool
 from veneer.scheduling.budgets import DRIFTED, EMPTY, UNDERUTILIZED
 from veneer.text import some
 from veneer.times import format_timestamp
@@ -14,7 +15,9 @@ from veneer.why.causes import UNKNOWN, Cause, Finding, State
 from veneer.why.testimony import Testimony
 
 CONFIGMAP, KEY = "veneer-replacements", "replacements.jsonl"
-EXPIRED, DELETED = "Expired", "Deleted"
+# Karpenter gives no reason for these, so they are read off the NodeClaim and its pool.
+EXPIRED, NEVER_JOINED, POOL_DELETED, DELETED = "Expired", "NeverJoined", "PoolDeleted", "Deleted"
+_TIME_TO_JOIN = 15 * 60  # seconds
 # The reasons of Karpenter's Events about an instance that AWS takes away.
 INTERRUPTIONS = {
     "SpotInterrupted": "EC2 took the spot instance back.",
@@ -70,6 +73,16 @@ _OTHERS = {
         "It reached its pool's expireAfter. Expiry keeps to no budget.",
         "Raise expireAfter, or set it to Never. That change itself replaces the pool's nodes.",
     ),
+    NEVER_JOINED: Cause(
+        "not-registered",
+        "It never registered with the cluster, and Karpenter gives up on that after 15 minutes.",
+        "Karpenter tries again with another. Ask `veneer why` about that one while it exists.",
+    ),
+    POOL_DELETED: Cause(
+        "pool-deleted",
+        "Its NodePool was deleted, which drains all of its nodes with no budget.",
+        "To retire a pool gently, set its limits to 0, and drain its nodes before you delete it.",
+    ),
 }
 _DELETED = Cause(
     UNKNOWN,
@@ -83,7 +96,7 @@ class Departure(NamedTuple):
 
     claim: str
     time: str  # when its going was decided
-    reason: str  # Karpenter's, or one of EXPIRED, DELETED and INTERRUPTIONS
+    reason: str  # Karpenter's, or one of those above
     uid: str = ""
     node: str = ""
     instance: str = ""
@@ -140,13 +153,14 @@ def drift_cause(reason: str, moved: bool) -> Cause:
     return _MOVED if moved else _DRIFTS.get(reason, unknown)
 
 
-def departure_of(claim: NodeClaim, now: float, part: Part, successors: Sequence[NodeClaim] = ()) -> Departure:
+def departure_of(
+    claim: NodeClaim, pool: NodePool | None, now: float, part: Part, successors: Sequence[NodeClaim]
+) -> Departure:
     when = claim.leaving or now
-    expired = claim.expires is not None and claim.expires <= when + 1  # timestamps have whole seconds
     return Departure(
         claim.name,
         format_timestamp(when),
-        claim.disruption or (EXPIRED if expired else DELETED),
+        claim.disruption or _evident_reason(claim, pool, when),
         claim.uid,
         claim.node,
         claim.instance_id,
@@ -158,6 +172,15 @@ def departure_of(claim: NodeClaim, now: float, part: Part, successors: Sequence[
         part.kind,
         part.text,
     )
+
+
+def _evident_reason(claim: NodeClaim, pool: NodePool | None, when: float) -> str:
+    if claim.expires is not None and claim.expires <= when + 1:  # timestamps have whole seconds
+        return EXPIRED
+    if claim.pool and (pool is None or pool.deleting):
+        return POOL_DELETED
+    # Karpenter's wait begins a few seconds before the launch.
+    return NEVER_JOINED if not claim.node and when - claim.launched > _TIME_TO_JOIN - 60 else DELETED
 
 
 def read_departures(lines: Iterable[str]) -> list[Departure]:

@@ -87,7 +87,8 @@ class Inquiry:
         part = part_in(claim, successors, now, scene.model.catalog)
         # Only the reconciler knows of a discount that was withdrawn, so nothing is ruled out here.
         part = part if part.text or claim.disruption != "Underutilized" else part._replace(kind="")
-        going = departure_of(claim, scene.now, part, successors).interrupted(scene.testimony).finding()
+        departure = departure_of(claim, now.pools.get(claim.pool), scene.now, part, successors)
+        going = departure.interrupted(scene.testimony).finding()
         overdue = scene.now - (claim.leaving or 0) > PATIENCE
         if machine.deleted and not claim.terminated and (hold := holds.by_pods(machine, scene)):
             cause = hold.after(f"{going.cause.message} It can't be drained.")

@@ -47,7 +47,8 @@ class Lookout:
         first, then = self._chosen.get(last.uid, (last, present))
         claim = first if first.disruption else last
         successors = successors_of(claim, list(self._claims.values()))
-        return departure_of(claim, now, part_in(claim, successors, then, self._catalog), successors)
+        part = part_in(claim, successors, then, self._catalog)
+        return departure_of(claim, then.pools.get(claim.pool), now, part, successors)
 
     def _note_withdrawals(self, now: float, overlays: Mapping[str, Overlay]) -> None:
         for name, old in self._overlays.items():

@@ -162,6 +162,16 @@ def test_a_choice_that_karpenter_took_back_is_forgotten():
     assert [each.reason for each in lookout.see(time.time(), [], POOLS, {})] == ["Expired"]
 
 
+@pytest.mark.parametrize(
+    ("node", "pools", "cause"),
+    [("", POOLS, "not-registered"), ("n", [], "pool-deleted"), ("n", POOLS, "unknown")],
+)
+def test_a_deletion_that_karpenter_gives_no_reason_for(node, pools, cause):
+    lookout = Lookout(catalog())
+    lookout.see(time.time(), [parse_nodeclaim(machine()[0])._replace(node=node)], POOLS, {})
+    assert [each.cause().id for each in lookout.see(time.time(), [], pools, {})] == [cause]
+
+
 def test_without_a_record_events_tell_what_they_can():
     disrupted = event("NodeClaim/n0", "DisruptionTerminating", "Disrupting NodeClaim: Underutilized")
     found = finding(disrupted)
