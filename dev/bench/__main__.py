@@ -18,6 +18,7 @@ BENCHMARKS = (
     "impact",
     "why",
     "billing",
+    "sharing",
     "advise",
 )
 

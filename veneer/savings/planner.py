@@ -9,7 +9,7 @@ from veneer.karpenter.labels import AUTO_MODE, EC2
 from veneer.karpenter.overlay import Overlay
 from veneer.karpenter.unreadable import among
 from veneer.savings.commitments.usage import COMPUTE
-from veneer.savings.steering import problems, records, share
+from veneer.savings.steering import problems, records
 from veneer.savings.steering.allocator import Allocation
 from veneer.savings.steering.cover.limits import Covers
 from veneer.savings.steering.cover.pools import Cover, State
@@ -113,6 +113,6 @@ def _under_compute(allocation: Allocation, situation: Situation) -> set[str]:
 
 def _next_change(situation: Situation, times: list[float]) -> float:
     observed = situation.observed
-    times += [records.paused_until(observed.overlays, observed.pools), share.next_turn(situation)]
+    times += [records.paused_until(observed.overlays, observed.pools)]
     times += [holding.ends for holding in situation.reported.holdings if holding.ends]
     return min((time for time in times if time > situation.now), default=math.inf)

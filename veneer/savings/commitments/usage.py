@@ -130,6 +130,9 @@ class Nodes(NamedTuple):
     units: float = 0  # their size together, by AWS's normalization factors
     newest: float = 0  # when the last was launched
 
+    def and_one(self, units: float, launched: float) -> "Nodes":
+        return Nodes(self.number + 1, self.units + units, max(self.newest, launched))
+
 
 class Peer(NamedTuple):
     """A cluster that gets the same discounts, known by the tags that Karpenter puts on its instances."""

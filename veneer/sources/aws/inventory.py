@@ -138,9 +138,7 @@ def _note_cluster(row: Json, found: Fleet) -> None:
     if cluster:
         before = found.pools[cluster].get(pool, Nodes())
         launched = row["LaunchTime"].timestamp() if "LaunchTime" in row else 0
-        found.pools[cluster][pool] = Nodes(
-            before.number + 1, before.units + units(row["InstanceType"]), max(before.newest, launched)
-        )
+        found.pools[cluster][pool] = before.and_one(units(row["InstanceType"]), launched)
 
 
 def empty_places(api: Api, region: str) -> list[tuple[Demand, int]]:

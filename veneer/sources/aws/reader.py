@@ -60,21 +60,21 @@ class Reader:
         self.purchases, unrated = self._with_rates(listed.purchases, accounts, running, clusters, now)
         list_prices, spot_prices, notes = self._prices(clusters, running, now)
         seen = Seen(
-            now,
-            listed.refreshed,
-            [api.account for api in accounts],
-            listed.regions,
-            self.purchases,
-            {Where(place.api.account, place.region): fleet for place, fleet in listed.fleets.items()},
-            listed.empty_places,
-            listed.hosts or (),
-            listed.gaps,
-            unrated,
-            dict(self._unseen(accounts, listed, now)),
-            {place.region for place in clusters},
-            list_prices,
-            spot_prices,
-            [*notes, *self._blind_spots(listed)],
+            time=now,
+            refreshed=listed.refreshed,
+            accounts=[api.account for api in accounts],
+            regions=listed.regions,
+            purchases=self.purchases,
+            fleets={Where(place.api.account, place.region): fleet for place, fleet in listed.fleets.items()},
+            cluster_regions={place.region for place in clusters},
+            list_prices=list_prices,
+            spot_prices=spot_prices,
+            empty_places=listed.empty_places,
+            hosts=listed.hosts or (),
+            gaps=listed.gaps,
+            unrated=unrated,
+            unseen=dict(self._unseen(accounts, listed, now)),
+            notes=[*notes, *self._blind_spots(listed)],
         )
         snapshot = snapshot_of(seen, self._settings.sharing)
         if self._settings.cost_explorer:

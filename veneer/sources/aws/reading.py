@@ -42,15 +42,15 @@ class Seen(NamedTuple):
     regions: Sequence[str]
     purchases: Sequence[Purchase]  # the plans with their rates
     fleets: Mapping[Where, Fleet]
-    empty_places: Sequence[tuple[Demand, int]]
-    hosts: Sequence[Demand]
-    gaps: Sequence[Gap]
-    unrated: Mapping[str, str]  # why a plan's rates could not be read, by its ARN
-    unseen: Mapping[str, Unseen]  # by sharing group
     cluster_regions: Collection[str]
-    list_prices: Mapping[str, Mapping[str, float]]  # by region and type, like the next
-    spot_prices: Mapping[str, Mapping[str, float]]
-    notes: Sequence[str]
+    list_prices: Mapping[str, Mapping[str, float]] = {}  # by region and type, like the next
+    spot_prices: Mapping[str, Mapping[str, float]] = {}
+    empty_places: Sequence[tuple[Demand, int]] = ()
+    hosts: Sequence[Demand] = ()
+    gaps: Sequence[Gap] = ()
+    unrated: Mapping[str, str] = {}  # why a plan's rates could not be read, by its ARN
+    unseen: Mapping[str, Unseen] = {}  # by sharing group
+    notes: Sequence[str] = ()
 
 
 def snapshot_of(seen: Seen, sharing: Sharing) -> Snapshot:
