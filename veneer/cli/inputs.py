@@ -65,7 +65,7 @@ class Inputs(NamedTuple):
     @property
     def pools_afterwards(self) -> list[NodePool]:
         """Other people's pools, and the cover pools that Veneer would have."""
-        covers = (parse_nodepool(self.pool_manifests[name]) for name in self.plan.covers)
+        covers = (parse_nodepool(cover.manifest()) for cover in self.plan.covers.values())
         return [*(pool for pool in self.observed.pools if not pool.managed), *covers]
 
 

@@ -76,7 +76,8 @@ def test_its_own_yaml_given_back_changes_nothing(plan):
 def test_a_cover_pool_is_previewed_before_it_is_enabled(plan):
     web = pool("web", "capacity In spot on-demand")
     web["metadata"]["annotations"] = {"veneer.io/cover-cpu": "64"}
-    assert "a preview, until cover.enabled is set" in plan(Scrape().plan("m5", 10, 5), web).stdout
+    result = plan(Scrape().plan("m5", 10, 5), web)
+    assert (result.returncode, "a preview, until cover.enabled is set" in result.stdout) == (0, True)
     assert names(plan(Scrape().plan("m5", 10, 5), web, flags=["-o", "json"]))[-1] == "web--2-m5"
 
 
