@@ -45,7 +45,7 @@ class _Use(NamedTuple):
 def read_usage(path: str, since: float | None = None, missing: str | None = None) -> PastUse:
     """`since` counts back from the file's last hour. `missing` is "skip" or "zero"."""
     source = read_source(path)
-    by_hour = _by_hour(source)
+    by_hour = _by_hour(source, blank_is_zero=missing == "zero")
     if not by_hour:
         raise InputError(f"{source.name}: has a header and no use. Add rows like 2026-01-31 23:00,12.5.")
     last = max(by_hour)
@@ -70,14 +70,20 @@ def read_usage(path: str, since: float | None = None, missing: str | None = None
     return PastUse(hours, {UNKNOWN_FAMILY: load}, source.name, notes=notes)
 
 
-def _by_hour(source: Source) -> dict[int, _Use]:
-    rows = [row for row in csv_table.rows(source, _LAYOUT, _is_caption) if _has(row, "on_demand")]
+def _by_hour(source: Source, blank_is_zero: bool) -> dict[int, _Use]:
+    rows = [
+        row
+        for row in csv_table.rows(source, _LAYOUT, _is_caption)
+        if _has(row, "on_demand") or (blank_is_zero and _has(row, "spot"))
+    ]
     marks = csv_table.decimal_marks(row.cells[name] for row in rows for name in ("on_demand", "spot"))
     found: dict[int, tuple[int, _Use]] = {}
     for row, hour in zip(rows, _hours(rows, source), strict=True):
         try:
-            on_demand = csv_table.dollars(row.cells["on_demand"], marks, _LAYOUT)
-            spot = csv_table.dollars(row.cells["spot"], marks, _LAYOUT) if _has(row, "spot") else 0
+            on_demand, spot = (
+                csv_table.dollars(row.cells[name], marks, _LAYOUT) if _has(row, name) else 0
+                for name in _Use._fields
+            )
         except ValueError as error:
             raise source.error(row.line, f"{error}.") from None
         line, first = found.setdefault(hour, (row.line, _Use(on_demand, spot)))
@@ -128,7 +134,8 @@ def _time(cell: str, day_first: bool) -> datetime:
     if re.fullmatch(r"1[0-9]{9}([0-9]{3}|\.0*)?", cell):  # seconds or milliseconds since 1970
         return datetime.fromtimestamp(int(cell[:10]), UTC)
     with suppress(ValueError):
-        return datetime.fromisoformat(cell)  # a hundred times as fast
+        # This is a hundred times as fast as the parser below. Athena writes the zone's name.
+        return datetime.fromisoformat(cell.removesuffix(" UTC"))
     day_first = day_first and bool(_YEAR_LAST.match(cell))
     # A zone that is given only by name counts as UTC, which shifts every hour alike.
     return parser.parse(cell, dayfirst=day_first, default=_NO_DATE, tzinfos=lambda _, offset: offset or 0)

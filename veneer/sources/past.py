@@ -39,6 +39,8 @@ def look_back(configs: Sequence[Config], seconds: float, now: float) -> Past:
             )
     except UnavailableError as error:
         return past._replace(failure=f"No history: {error}")
+    if past.history and any(each.aws != configs[0].aws for each in configs):
+        notes.append("The history shows the commitments that the first context can see, and no others.")
     if len(scraped) < len(configs):
         notes.append("What a cluster saved is read from the Prometheus that scrapes it. Set prometheusUrl.")
     elif past.saved is None:

@@ -94,6 +94,11 @@ def test_many_missing_hours_need_a_meaning(read):
     assert read(*clean(by_day), missing="zero")[0] == dict.fromkeys(expected(), (0, 0)) | expected(by_day)
 
 
+def test_an_hour_with_only_spot_keeps_it_when_blanks_are_zero(read):
+    found, _ = read(*clean(TIMES[1:]), "2024-01-30 00:00,,2", missing="zero")
+    assert found == expected() | {START.timestamp(): (0, 2)}
+
+
 def test_since_counts_back_from_the_last_row(read):
     assert read(*clean(), since=86400)[0] == expected(TIMES[-24:])
 

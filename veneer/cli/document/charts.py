@@ -23,6 +23,7 @@ _STYLE = Style(
     colors=("#1f6fb2", "#e07b00", "#8fb8de", "#52606d"),
     font_family="system-ui, sans-serif",
     opacity=1,
+    stroke_width=2,
     label_font_size=12,
     major_label_font_size=12,
     title_font_size=13,
@@ -58,7 +59,9 @@ def svg(chart: Lines | Bars) -> str:
 
 def _lines(chart: Lines) -> Any:
     drawn = pygal.XY(**_SETTINGS, height=340, show_dots=False, x_title=chart.x_title, y_title=chart.y_title)
-    if not chart.x_title:
+    if chart.x_title:
+        drawn.config.margin_bottom = 40  # with a title under the axis, pygal pushes the legend off the edge
+    else:
         times = [time for points in chart.series.values() for time, _ in points]
         first, last = min(times), max(times)
         form = "%Y-%m-%d" if last - first > _TICKS * DAY else "%m-%d %H:%M"
@@ -67,7 +70,7 @@ def _lines(chart: Lines) -> Any:
         drawn.config.range = 0, max(value for points in chart.series.values() for _, value in points) or 1
         drawn.config.margin_right = 40
     for name, points in chart.series.items():
-        drawn.add(name, _thinned(points), show_dots=len(points) == 1, dots_size=5, stroke_style={"width": 2})
+        drawn.add(name, _thinned(points), show_dots=len(points) == 1, dots_size=5)
     return drawn
 
 

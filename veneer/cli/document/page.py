@@ -78,4 +78,4 @@ def _table(table: Table) -> str:
 
 
 def _text(cell: Cell) -> str:
-    return escape(printable(str(cell)))
+    return re.sub("`(veneer [a-z]+)`", r"<code>\1</code>", escape(printable(str(cell))))

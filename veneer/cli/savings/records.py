@@ -91,7 +91,12 @@ def _commitments(money: Statement) -> list[Json]:
 
 def _clusters(review: Review) -> list[Json]:
     counted = [
-        {"context": c, "recoverableDollarsPerMonth": monthly(review.recovered(c))} for c in review.contexts
+        {
+            "context": context,
+            "recoverableDollarsPerMonth": monthly(review.recovered(context)),
+            "takesDollarsPerMonth": monthly(review.taken(context)),
+        }
+        for context in review.contexts
     ]
     left_out = [
         {"context": context, "recoverableDollarsPerMonth": None, "error": why}

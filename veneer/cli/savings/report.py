@@ -61,6 +61,8 @@ class Report(NamedTuple):
                 "Empty places are at list price. A commitment that pays for one counts as used. Cancel the "
                 "reservation, or select it in an EC2NodeClass and allow the capacity type reserved in a pool."
             )
+        if (self.review.recovered() or 0) > (money.idle or 0):
+            yield "More can be recovered than is idle: a commitment's rates are below list prices."
         if outlook and outlook.recoveries:
             yield (
                 "Recoverable is an estimate: the spot and uncovered spend of nodes, if their pods can "
@@ -137,8 +139,11 @@ class Report(NamedTuple):
         else:
             yield f"{who} could recover about {in_a_month(self.review.recovered())} a month:"
             if fleet:
-                parts = [[context, in_a_month(self.review.recovered(context))] for context in contexts]
-                yield Table(("CONTEXT", "A MONTH"), parts)
+                parts = [
+                    [name, in_a_month(self.review.recovered(name)), in_a_month(self.review.taken(name))]
+                    for name in contexts
+                ]
+                yield Table(("CONTEXT", "SAVES A MONTH", "TAKES OF THE IDLE"), parts)
             rows = [
                 [
                     f"{each.context}/{each.pool}" if fleet else each.pool,

@@ -30,7 +30,7 @@ class Advice(NamedTuple):
     covers: float  # $/h of list price
     rate: Share
     spot: Share
-    load: Load  # what the commitments that are held leave for it
+    load: Load  # the use that the commitments already held leave unpaid
     may_fall: float | None  # the share of demand that can go before it loses money
     backtest: Backtest | None
 
@@ -58,7 +58,7 @@ def advice_for(past: PastUse, held: Held, shares: Shares) -> list[Advice]:
     for family in sorted(named, key=lambda each: -sum(loads[each].on_demand)):
         if (advice := _advise(family, loads, held, shares)).covers:
             found.append(advice)
-            # Each frees some of the Compute plans, which leaves less for the next to gain.
+            # This plan frees some of the Compute plans for other families, so the next one gains less.
             covered = held.families.get(family, 0) + advice.covers
             held = held._replace(families={**held.families, family: covered})
     return found
@@ -95,7 +95,7 @@ def _advise(family: Family | None, loads: Mapping[Family, Load], held: Held, sha
         return Advice(target, 0.0, rate, spot, load, None, None)
 
     def loses_after(percent: int) -> bool:
-        # Less demand under the same commitments is, in proportion, the same demand under larger ones.
+        # Halving the demand has the same effect as doubling every commitment, which is quicker to compute.
         larger = 100 / (100 - percent)
         left = _open_to(family, loads, held, larger)
         return left.saving(covers * larger, rate.value, spot.value) < -1e-9
@@ -115,7 +115,8 @@ def _open_to(family: Family | None, loads: Mapping[Family, Load], held: Held, sc
     unpaid = added(map(after_family_plans, loads)).beyond(scale * held.compute)
     if not family:
         return unpaid
-    # To take use from a Compute plan gains something only while other use is waiting for that plan.
+    # A new family plan takes over use that a Compute plan pays for today. That saves money only as far as
+    # other use is still unpaid, and can take its place in the Compute plan.
     own = after_family_plans(family)
     on_demand = list(map(min, own.on_demand, unpaid.on_demand))
     in_all = map(min, map(sum, zip(*own, strict=True)), map(sum, zip(*unpaid, strict=True)))

@@ -22,13 +22,13 @@ class Load(NamedTuple):
     """A figure for each hour. What RIs paid for is left out, and what plans paid for is not."""
 
     on_demand: Sequence[float]
-    spot: Sequence[float]  # ran on spot, or would have without Veneer
+    spot: Sequence[float]  # use that ran on spot, or would have without Veneer
 
     def part(self, hours: slice) -> "Load":
         return Load(self.on_demand[hours], self.spot[hours])
 
     def beyond(self, covered: float) -> "Load":
-        """What a commitment of this size leaves. It takes on-demand use first."""
+        """The use that a commitment of this size leaves unpaid. It pays for on-demand use before spot."""
         if not covered:
             return self
         return Load(
@@ -73,10 +73,10 @@ def added(loads: Iterable[Load]) -> Load:
 
 
 class PastUse(NamedTuple):
-    hours: Sequence[float]  # the start of each that has data, in order
+    hours: Sequence[float]  # the start of each hour that has data, in order
     loads: Mapping[Family, Load]
     source: str
-    mix: Mapping[str, float] = {}  # how much each type weighs, in the region that is advised on
+    mix: Mapping[str, float] = {}  # how much each type was used, in the region that is advised on
     notes: Sequence[str] = ()
 
 
@@ -91,7 +91,7 @@ class Ran(NamedTuple):
 
 
 def tabulated(hours: Iterable[float], use: Iterable[Ran], source: str, notes: Sequence[str]) -> PastUse:
-    """In an hour that has data, a family that isn't listed didn't run."""
+    """Adds up the use by family and hour. A family with no entry for one of `hours` gets 0 there."""
     column = {hour: index for index, hour in enumerate(sorted(hours))}
     on_demand: dict[Family, list[float]] = defaultdict(lambda: [0.0] * len(column))
     spot: dict[Family, list[float]] = defaultdict(lambda: [0.0] * len(column))

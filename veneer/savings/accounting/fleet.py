@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
 
 class Owned(NamedTuple):
-    """Tells commitments apart, whichever cluster reads them."""
+    """Names a group of commitments in the same way, whichever cluster reads them."""
 
     scope: Scope
     account: str
@@ -42,7 +42,7 @@ def by_owner(holdings: Iterable[Holding]) -> dict[Owned, list[Holding]]:
 
 
 def combined(members: Sequence[Member], now: float) -> Usage:
-    """One reading for the statement. Those in doubt are left out, unless all are."""
+    """The clusters' readings as one. A reading that is in doubt is left out, unless all of them are."""
     sound = [member for member in members if statement(member.usage, now).sound]
     if len(sound) < 2:
         only = (sound or members)[0]
@@ -59,7 +59,7 @@ def combined(members: Sequence[Member], now: float) -> Usage:
         uncovered=sum(uncovered) if uncovered else None,
         empty_capacity=tuple(each for member in apart for each in member.usage.empty_capacity),
         notes=tuple(dict.fromkeys(note for member in sound for note in member.usage.notes)),
-        # `current` has already applied each reading's own doubts.
+        # `current` has blanked the figures that were stale in each reading, so the rest count as fresh.
         refreshed=dict.fromkeys(first.stale_after, now),
         census=Census(asked=None),
     )
@@ -70,7 +70,10 @@ def _use_seen(holdings: list[Holding]) -> float:
 
 
 def _uncovered(member: Member) -> float | None:
-    """A source that gives no total shows the instances of the cluster's account and region."""
+    """The on-demand spend that no commitment pays for, in $/h of list price.
+
+    Lumina gives no such total, so add up the instances that it shows in the cluster's account and region.
+    """
     usage = member.usage
     if usage.uncovered is not None or usage.error or not usage.instances:
         return usage.uncovered
@@ -80,7 +83,10 @@ def _uncovered(member: Member) -> float | None:
 
 
 def _without_overlap(members: Sequence[Member]) -> list[Member]:
-    """The widest readings that have no instance in common."""
+    """Clusters whose readings have no instance in common, so that their spend can be added up.
+
+    Of two readings that overlap, keep the one that shows more spend.
+    """
     chosen: list[Member] = []
     for member in sorted(members, key=lambda each: (each.usage.uncovered is None, -(_uncovered(each) or 0))):
         if not any(_overlap(wider, member) for wider in chosen):

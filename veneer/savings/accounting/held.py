@@ -31,7 +31,10 @@ def held_beside(
     region: str,
     now: float,
 ) -> Held:
-    """Those that are queued count. Those that end soon, or that `without` names, are up for renewal."""
+    """A queued commitment counts as held. One that ends soon, or that `without` names, does not.
+
+    So the advice includes whatever should replace the latter.
+    """
     bought = [h for h in (*usage.holdings, *usage.upcoming) if h.committed and (h.ends or now + 1) > now]
     dropped = _named(without, {holding.scope.target for holding in bought})
 
@@ -45,7 +48,7 @@ def held_beside(
         in_term = [h for h in bought if (h.starts or 0) <= time < (h.ends or time + 1)]
         return [holding for holding in in_term if holding.scope.target not in dropped]
 
-    # A purchase lasts a year at least, so it has to fit in when the most is committed.
+    # A purchase lasts at least a year, so size it for the coming moment at which the most is committed.
     soon = now + ENDS_SOON
     moments = [soon, *(holding.starts for holding in bought if holding.starts and holding.starts > soon)]
     kept = max(map(active, moments), key=lambda some: sum(worth(each, each.committed) for each in some))
@@ -58,12 +61,12 @@ def held_beside(
         family = Family(target.family, holding.region in ("", region)) if by_family else UNKNOWN_FAMILY
         used = holding.committed if holding.used is None or holding.starts else holding.used
         if target.kind is Kind.RESERVED and not holding.starts:
-            # The history leaves out what it pays for.
+            # The history leaves out the use that RIs paid for. If these end, that use comes back.
             released[family] += 0 if holding in kept else worth(holding, used)
         elif holding in kept and target == COMPUTE:
             compute += worth(holding, holding.committed)
         elif holding in kept:
-            # A history without families can't show how much of it a family plan fits, so take today's use.
+            # A usage file doesn't say which families ran, so assume that the plan is as full as today.
             families[family] += worth(holding, holding.committed if by_family else used)
     return Held(compute, dict(families), dict(released), list(_notes(bought, kept, dropped)))
 

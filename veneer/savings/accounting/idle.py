@@ -19,7 +19,10 @@ def scope_name(target: Target) -> str:
 
 
 class History(NamedTuple):
-    """Means for each step that has data, by its start. Dollars are those of every commitment with a price."""
+    """The past in steps of equal length. Each mapping leads from a step's start to the mean over that step.
+
+    A step without data is left out, and so are the dollars of a commitment whose price isn't known.
+    """
 
     step: float  # seconds
     idle: Mapping[float, float]  # $/h
@@ -29,13 +32,13 @@ class History(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The commitments of one kind and scope, in every account and region. None is unknown."""
+    """The commitments of one kind and scope, over all accounts and regions. None means unknown."""
 
     target: Target
-    committed: float | None  # $/h, or RIs
+    committed: float | None  # in $/h for plans, and a count for RIs
     used: float | None
     idle: float | None  # $/h
-    ends: float | None  # the first of them
+    ends: float | None  # when the first of them ends
     cost: float | None = None  # $/h
     understated: bool = False  # the source leaves out part of its cost
 
@@ -50,7 +53,7 @@ class Row(NamedTuple):
 
 class Statement(NamedTuple):
     rows: list[Row]
-    idle: float | None  # $/h, without the unpriced
+    idle: float | None  # $/h, leaving out the unpriced RIs below
     unpriced: list[Target]  # RIs that may be idle, at a cost that the source doesn't know
     sound: bool  # nothing that the total rests on is in doubt
 
@@ -75,18 +78,18 @@ def statement(usage: Usage, now: float) -> Statement:
     idle = _sum(row.idle for row in rows if row.target not in unpriced)
     incomplete = usage.suspect or usage.unread or usage.partial - {Kind.RESERVED}
     sound = not (usage.doubt(Kind.COMPUTE, now) or incomplete)
-    # A total of 0 would say that nothing is idle.
+    # If only unpriced RIs may be idle, the total is unknown. A 0 would say that nothing is.
     return Statement(rows, idle if sound and (idle or not unpriced) else None, unpriced, sound)
 
 
 def current(usage: Usage, now: float) -> Iterator[Holding]:
-    """Those whose term is running, with their use unknown where it can't be trusted."""
+    """The commitments that haven't ended. A figure that can't be trusted is replaced by None."""
     uncounted = not usage.instances and usage.census.asked is not None
     for holding in usage.holdings:
         kind = holding.scope.target.kind
         if holding.ends is not None and holding.ends <= now:
             continue
-        if kind in usage.unread:  # there may be more of its scope, so a sum would be too low
+        if kind in usage.unread:  # some of this kind could not be read, so a sum would be too low
             yield holding._replace(committed=None, used=None)
         elif usage.doubt(kind, now) or (kind is Kind.RESERVED and uncounted):
             yield holding._replace(used=None)

@@ -29,7 +29,7 @@ _BUY_LESS = "Buy less when it ends: `veneer advise` says how much."
 
 
 class Prospects:
-    """Those of one cluster's pools."""
+    """Answers those questions for the pools of one cluster."""
 
     def __init__(self, member: Member) -> None:
         self._member = member
@@ -37,7 +37,7 @@ class Prospects:
         self.pools = {p.name: p for p in member.observed.pools if not (p.deleting or p.managed)}
 
     def covered_types(self, pool: NodePool, scope: Scope) -> list[InstanceType]:
-        """Those that the pool allows, and that a family plan or an RI pays for."""
+        """The types that the pool allows, and that this family plan or these RIs pay for."""
         target, catalog = scope.target, self._member.catalog
         if scope.zone and not allowed(pool.requirements, labels.ZONE, [scope.zone]):
             return []
@@ -49,7 +49,7 @@ class Prospects:
         return [each for each in catalog.members(types) if any_size or each.name == name]
 
     def obstacle(self, pool: NodePool, scope: Scope) -> str:
-        """What would still rule the pair out once all of `to_do` is done."""
+        """Why the pool couldn't use the commitment even if the user did all of `to_do`. Empty if it could."""
         target = scope.target
         if target.kind is not Kind.COMPUTE and not self.covered_types(pool, scope):
             wanted = " in ".join(filter(None, [target.instance_type or target.family, scope.zone]))
@@ -64,7 +64,7 @@ class Prospects:
         return [f"{s}: {grant.reason}" for s in scopes if (grant := self._today.get((s, pool.name)))]
 
     def to_do(self, pool: NodePool, scopes: Sequence[Scope], vcpus: int, largest: int) -> list[str]:
-        """What it takes to move `vcpus` more of the pool, whose nodes have up to `largest`."""
+        """What the user must change so that `vcpus` more of the pool move. `largest` is its largest node."""
         config, observed = self._member.config, self._member.observed
         covers = {each.name for each in observed.pools if each.managed and each.managed.parent == pool.name}
         held = [c for c in observed.activity.claims if c.pool in covers and c.instance_type and not c.leaving]

@@ -31,13 +31,15 @@ from veneer.savings.commitments.usage import (
 
 
 class Recovery(NamedTuple):
+    """What one pool would save if its nodes moved onto idle commitments."""
+
     pool: str
     commitments: list[Scope]
-    vcpus: int  # that would move
-    dollars: float  # an hour, which those nodes cost now
-    settings: list[str]  # what is still to be done
+    vcpus: int  # how many would move
+    dollars: float  # the $/h that those nodes cost now
+    settings: list[str]  # what the user has to change first
     context: str = ""
-    takes: float = 0  # $/h of the idle commitments that have a price
+    takes: float = 0  # the $/h of idle commitments that the move would use
     steering: Sequence[str] = ()  # what the allocator does for the pool now, by commitment
 
 
@@ -50,12 +52,12 @@ class Stranded(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    recoveries: list[Recovery]  # the most first
+    recoveries: list[Recovery]  # the largest saving first
     stranded: list[Stranded]
 
 
 class _Nodes(NamedTuple):
-    """Alike nodes that no commitment pays for."""
+    """Nodes of one pool, type and capacity type, which no commitment pays for."""
 
     pool: str
     sku: Sku
@@ -63,17 +65,20 @@ class _Nodes(NamedTuple):
 
 
 class _Move(NamedTuple):
-    """The figures are for one node."""
+    """A way to put some nodes onto a commitment. The figures are for one node."""
 
     cluster: "_Cluster"
     nodes: _Nodes
-    draw: float  # on the commitment
+    draw: float  # how much of the commitment it would use
     vcpus: float
     dollars: float
 
     @property
     def turn(self) -> tuple[bool, bool]:
-        """On-demand nodes save the most. Last come pools that would first have to allow on-demand."""
+        """On-demand nodes move first, as they save the most, and then spot nodes.
+
+        Spot-only pools come last, because their owners would first have to allow on-demand.
+        """
         return is_spot_only(self.cluster.pools[self.nodes.pool]), self.nodes.spot
 
 
@@ -116,9 +121,9 @@ def recoverable(members: Sequence[Member], usage: Usage, now: float) -> Outlook:
 
 
 def _fill(scope: Scope, room: float, unit_cost: float, clusters: Sequence["_Cluster"]) -> float:
-    """Returns the room that is left.
+    """Moves nodes onto a commitment that has `room` unused, and returns the room that is left.
 
-    Karpenter doesn't move the dearest nodes first, so where there are too many, all move by the same share.
+    We don't know which nodes will move. So if the room holds a third of them, take a third of each kind.
     """
     moves = sorted((move for cluster in clusters for move in cluster.moves(scope)), key=lambda m: m.turn)
     for _, group in groupby(moves, key=lambda move: move.turn):
@@ -141,7 +146,7 @@ def _together(parts: list[Stranded]) -> Stranded:
 
 class _Cluster:
     def __init__(self, member: Member, instances: dict[Group, float]) -> None:
-        """`instances` are those of its account and region that no other cluster has claimed."""
+        """The clusters of one account and region share `instances`, and each takes its own out."""
         usage, now = member.usage, member.observed.now
         self.member = member
         self.prospects = Prospects(member)
@@ -162,7 +167,7 @@ class _Cluster:
         }
 
     def lately_taken(self, scope: Scope, at_most: float) -> float:
-        """The room that went to nodes which the source hasn't seen yet. Each part is told once."""
+        """The room that went to nodes which the source hasn't seen yet. No part of it is returned twice."""
         taken = min(at_most, self._unreported.get(scope, 0))
         self._unreported[scope] = self._unreported.get(scope, 0) - taken
         return taken
@@ -195,7 +200,11 @@ class _Cluster:
             )
 
     def _unpaid(self, instances: dict[Group, float]) -> dict[_Nodes, float]:
-        """A source counts the account's uncovered instances. This cluster's are taken to be among them."""
+        """The cluster's spot nodes, and those of its on-demand nodes that no commitment pays for.
+
+        A source says how many instances of a type are uncovered, but not which. If 3 are, and the cluster
+        has 5 of that type, assume that all 3 are its own.
+        """
         unpaid: dict[_Nodes, float] = defaultdict(float)
         running = Counter(
             (claim.pool, sku_of(claim), claim.zone, claim.capacity_type)
@@ -220,7 +229,7 @@ class _Cluster:
             sku, dollars = nodes.sku, self._prices.of(nodes.sku, nodes.spot)
             node = known_or_twin(sku.instance_type, self.member.catalog)
             if kind is Kind.COMPUTE:
-                # It pays for any type, so an on-demand node that it leaves uncovered gains nothing by moving.
+                # A Compute plan pays for any on-demand node already, so only a spot node gains by moving.
                 if nodes.spot:
                     yield _Move(self, nodes, self._draws.of(scope.target, sku), node.vcpus, dollars)
             elif kind is Kind.EC2_INSTANCE or sku == Sku(sku.instance_type):  # usable RIs are for plain Linux

@@ -23,14 +23,23 @@ class Review(NamedTuple):
 
     @property
     def idle(self) -> float | None:
-        """With the empty places. A plan pays for those, and would otherwise look better used for them."""
+        """The idle $/h, including the empty places in capacity reservations.
+
+        AWS bills an empty place as if an instance ran in it, and a plan may pay for that. Without them in
+        this total, reserving capacity and leaving it empty would seem to lower the waste.
+        """
         return None if self.money.idle is None else self.money.idle + self.empty
 
     def recovered(self, context: str | None = None) -> float | None:
-        """In $/h, by one cluster or by all."""
+        """The $/h by which the bill of one cluster would fall, or that of all of them."""
         if self.outlook is None:
             return None
         return sum((r.dollars for r in self.outlook.recoveries if context in (None, r.context)), 0.0)
+
+    def taken(self, context: str) -> float:
+        """The $/h of idle commitments that one cluster would use. In all, no more than is idle."""
+        recoveries = self.outlook.recoveries if self.outlook else ()
+        return sum((each.takes for each in recoveries if each.context == context), 0.0)
 
 
 def review(members: Sequence[Member], unread: Mapping[str, str], has_nodes: bool, now: float) -> Review:
@@ -40,7 +49,7 @@ def review(members: Sequence[Member], unread: Mapping[str, str], has_nodes: bool
         return Review(usage, money, None, [], left_out)
     clusters: dict[object, str] = {}
     for member in members:
-        # Objects have the same uids only in the same cluster.
+        # Two contexts may lead to one cluster. Only then do their pools have the same uids.
         identity = frozenset(pool.uid for pool in member.observed.pools if pool.uid) or member.context
         if not statement(member.usage, now).sound:
             left_out[member.context] = " ".join(member.usage.doubts(now)) or "Its figures are incomplete."

@@ -1,4 +1,8 @@
-"""What cover pools save: what their nodes would have cost in the parent, where a commitment pays instead."""
+"""What cover pools save.
+
+Say a cover node's pods would otherwise run on a spot node of $0.08/h, and a plan that would otherwise be
+idle pays for all of the cover node. Then it saves $0.08/h. If the plan pays for half, it saves $0.04/h.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -30,7 +34,7 @@ class CoverNode(NamedTuple):
 
     @property
     def tolerates_spot(self) -> bool:
-        """If so, it runs on demand only because a commitment is there."""
+        """If the parent allows spot, this node runs on demand only because a commitment is there."""
         return tolerates_spot(self.parent)
 
 
@@ -41,7 +45,7 @@ class _Alike(NamedTuple):
 
 
 def cover_nodes(observed: Observed) -> list[CoverNode]:
-    """Those that run, and are staying."""
+    """The nodes of all cover pools, except those that Karpenter is removing."""
     pools = {pool.name: pool for pool in observed.pools}
     parents = {pool.name: pools.get(pool.managed.parent) for pool in observed.pools if pool.managed}
     return [
@@ -52,7 +56,7 @@ def cover_nodes(observed: Observed) -> list[CoverNode]:
 
 
 def saving_per_hour(observed: Observed, catalog: Catalog) -> dict[str, float]:
-    """By cover pool. A commitment whose figures are in doubt counts as saving nothing."""
+    """The $/h that each cover pool saves. A commitment whose figures are in doubt saves nothing."""
     saving = {pool.name: 0.0 for pool in observed.pools if pool.managed}
     nodes, usage = cover_nodes(observed), observed.usage
     if not (nodes and usage and INSTANCES in usage.refreshed):
@@ -72,7 +76,7 @@ def saving_per_hour(observed: Observed, catalog: Catalog) -> dict[str, float]:
         name = _cheapest(known_or_twin(sku.instance_type, catalog), allowed, prices, spot)
         return sku._replace(instance_type=name)
 
-    # An on-demand parent might have launched a type that the commitments pay for anyway.
+    # An on-demand parent might have launched a type that the commitments pay for too. That is no saving.
     instead = {each: each._replace(sku=in_parent(each.pool, each.sku)) for each in running}
     on_demand: Counter[_Alike] = Counter()
     for each, number in running.items():
@@ -86,7 +90,7 @@ def saving_per_hour(observed: Observed, catalog: Catalog) -> dict[str, float]:
 
 
 def _cheapest(node: InstanceType, allowed: Iterable[InstanceType], prices: Valuation, spot: bool) -> str:
-    """The type that Karpenter would have chosen for a node's worth of pods."""
+    """The cheapest type that could hold a full node's pods, which is what Karpenter would have launched."""
     enough = [host.name for host in allowed if (hosts := needed(host, node)) and hosts <= 1]
     return min([node.name, *enough], key=prices.spot if spot else prices.listed)
 
@@ -94,7 +98,7 @@ def _cheapest(node: InstanceType, allowed: Iterable[InstanceType], prices: Valua
 def _covered_shares(
     running: Mapping[_Alike, int], usage: Usage, now: float, catalog: Catalog
 ) -> dict[_Alike, float]:
-    """How much of these nodes the room in `usage` pays for, from 0 to 1."""
+    """For each kind of node, the share that the unused commitments in `usage` pay for, from 0 to 1."""
     demands = {
         each: Demand(Product(each.sku.instance_type, "", each.sku.platform, each.sku.tenancy), each.zone)
         for each in running

@@ -9,7 +9,7 @@ from veneer.savings.accounting.valuation import Valuation
 from veneer.savings.commitments.draw import PLAN_SHARE_OF_LIST
 from veneer.savings.commitments.usage import Kind, Sku, Target, Usage
 
-# Round figures for one year with nothing up front, and for spot. They stand in where AWS's aren't known.
+# Where AWS's own prices aren't known, assume these: a one-year plan with nothing up front, and spot.
 _USUAL = {Kind.COMPUTE: PLAN_SHARE_OF_LIST, Kind.EC2_INSTANCE: 0.63}
 _USUAL_SPOT = 0.38
 
@@ -22,7 +22,7 @@ class Share(NamedTuple):
 
 
 class Given(NamedTuple):
-    """What the user says, which wins."""
+    """The shares that the user gave as flags. Each replaces whatever the source knows."""
 
     rate: float | None = None
     family_rate: float | None = None
@@ -30,6 +30,8 @@ class Given(NamedTuple):
 
 
 class Shares:
+    """`mix` says how much each type was used, so that a mean share counts the common types most."""
+
     def __init__(
         self, given: Given, offers: Offers, usage: Usage, prices: Valuation, mix: Mapping[str, float]
     ) -> None:
@@ -70,6 +72,9 @@ class Shares:
 
 
 def typical_types(mix: Mapping[str, float], usage: Usage) -> list[str]:
-    """Those to ask rates for: what ran, else what runs, else one of each general kind."""
+    """The types whose rates we ask AWS for.
+
+    Those that ran in the past are best. A usage file names none, so fall back on those that run now.
+    """
     running = {group.instance_type for group in usage.instances}
     return sorted(mix or running or ("c6i.large", "m6i.large", "r6i.large"))

@@ -18,7 +18,7 @@ class Valuation:
         self._listed = dict(usage.list_prices)
 
     def listed(self, name: str) -> float:
-        """For Linux, on demand."""
+        """The on-demand price for Linux. If the source lacks it, estimate it from prices that it has."""
         if name not in self._listed:
             scale = self._scales.get(family_of(name), self._usual_scale)
             self._listed[name] = scale * self._estimate(name)
@@ -40,7 +40,7 @@ class Valuation:
 
     @cached_property
     def _scales(self) -> dict[str, float]:
-        """By family, how known prices compare with their estimates."""
+        """For each family, the factor that turns an estimate into a real price, where both are known."""
         ratios = defaultdict(list)
         for name, dollars in self._usage.list_prices.items():
             ratios[family_of(name)].append(dollars / self._estimate(name))
@@ -55,7 +55,10 @@ class Valuation:
 
 
 def needed(host: InstanceType, node: InstanceType) -> float | None:
-    """How many hosts hold what the node does. None if its pods may not run there."""
+    """How many instances of `host` it takes to replace a full `node`, such as 2 m5.large for an m5.xlarge.
+
+    None if the node's pods may not run there, because the architecture or the accelerators differ.
+    """
     wanted, offered = node.accelerators, host.accelerators
     if host.labels["arch"] != node.labels["arch"] or not wanted.keys() <= offered.keys():
         return None

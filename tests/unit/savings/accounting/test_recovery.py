@@ -35,7 +35,7 @@ def test_twelve_clusters_share_one_idle_plan():
 def test_what_is_taken_and_what_stays_add_up_to_what_is_idle(sizes, compute, family, ris):
     usage = reading(compute / 2, {"m5": family / 2, "c5": 1}, {"m5.large": ris})
     found = reviewed(*(on_spot(usage, size, f"c{index}") for index, size in enumerate(sizes)))
-    taken = sum(each.takes for each in found.outlook.recoveries)
+    taken = sum(map(found.taken, found.contexts))
     assert taken + sum(each.dollars for each in found.outlook.stranded) == pytest.approx(found.money.idle)
     assert found.recovered() <= sum(sizes) * 0.08 + 1e-9
 
