@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from veneer.karpenter.catalog import Catalog
 from veneer.karpenter.fields import Json
-from veneer.karpenter.labels import ALIASES, CAPACITY_TYPE, ON_DEMAND, OS, REGION, SPOT
+from veneer.karpenter.labels import ALIASES, AUTO_MODE, CAPACITY_TYPE, ON_DEMAND, OS, REGION, SPOT
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.quantities import parse_quantity
 from veneer.karpenter.requirements import COMPARISONS, Requirement, allowed
 from veneer.times import parse_duration
 
-_POOL_DEFAULTS = {"expireAfter": "720h"}
+_EXPIRY, _AUTO_MODE_EXPIRY = "720h", "336h"  # where a pool sets none
 _METADATA_DEFAULTS = {
     "httpEndpoint": "enabled",
     "httpProtocolIPv6": "disabled",
@@ -49,7 +49,7 @@ def template_changes(old: Json, new: Json) -> list[str]:
     if before == after:
         return []
     metadata = (_mapping(each.get("metadata")) for each in (before, after))
-    specs = (_POOL_DEFAULTS | _without(each.get("spec"), ("requirements",)) for each in (before, after))
+    specs = (_with_defaults(_without(each.get("spec"), ("requirements",))) for each in (before, after))
     return _differing("spec.template.metadata", *metadata) + _differing("spec.template.spec", *specs)
 
 
@@ -101,6 +101,11 @@ def _possible(pool: NodePool, added: Requirement) -> Iterable[str | None]:
     edges = [str(edge) for each in own if each.operator in COMPARISONS for edge in each.bounds]
     label = pool.provider.labels.get(added.key)
     return allowed(own, added.key, (label and label.choices) or (*named, *edges, "(another)")) or (None,)
+
+
+def _with_defaults(node: Json) -> Json:
+    auto_mode = _mapping(node.get("nodeClassRef")).get("group") == AUTO_MODE.domain
+    return {"expireAfter": _AUTO_MODE_EXPIRY if auto_mode else _EXPIRY} | node
 
 
 def _hashed(spec: Json) -> Json:

@@ -8,6 +8,7 @@ from veneer.scheduling.drift import Change, class_changes, narrowed, template_ch
 
 FAMILY = "karpenter.k8s.aws/instance-family"
 A, B = ({"key": key, "effect": "NoSchedule"} for key in "ab")
+AUTO_MODE = {"nodeClassRef": {"group": "eks.amazonaws.com"}}
 
 
 def template(metadata=None, **spec):
@@ -21,6 +22,8 @@ def template(metadata=None, **spec):
         (template(), template({}, requirements=[{"key": "a", "operator": "Exists"}]), None),
         (template(taints=[A, B]), template(taints=[B | {"value": ""}, A]), None),
         (template(), template(expireAfter="Never"), "spec.expireAfter"),
+        (template(**AUTO_MODE), template(**AUTO_MODE, expireAfter="336h"), None),
+        (template(**AUTO_MODE), template(**AUTO_MODE, expireAfter="720h"), "spec.expireAfter"),
         (template(), template(taints=[]), "spec.taints"),
         (template(), template(terminationGracePeriod="0s"), "spec.terminationGracePeriod"),
         (template({"labels": {"a": "b"}}), template({"labels": {"a": "b", "value": ""}}), "metadata.labels"),
