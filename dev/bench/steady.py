@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 from typing import NamedTuple
 
 from dev.bench import fleet, scale
@@ -24,7 +24,7 @@ from dev.cluster.prometheus import Prometheus
 from dev.releases import FIRST, ROOT, SECOND, unpack
 from veneer.times import format_timestamp
 
-ROUNDS = 5
+ROUNDS = 10  # the passes that follow each of Lumina's samples, at the default interval
 
 
 class Pass(NamedTuple):
@@ -54,10 +54,8 @@ def run() -> list[Row]:
         trees = [unpack(FIRST, folder), unpack(SECOND, folder), ROOT]
         wait_until(lambda: prometheus.query("savings_plan_remaining_capacity"), "a scrape", 120)
         reconcilers = [stack.enter_context(_reconciler(tree, folder)) for tree in trees]
-        for reconciler in reconcilers:
-            next(reconciler)  # it converges first
         rounds = [[next(reconciler) for reconciler in reconcilers] for _ in range(ROUNDS)]
-    first, second, today = map(_typical, zip(*rounds, strict=True))
+    first, second, today = map(_mean, zip(*rounds, strict=True))
     ratio = today.seconds / first.seconds
     return [
         Row("A steady pass at the large size, in the first release", str(first)),
@@ -103,6 +101,8 @@ def _reconciler(tree: Path, folder: Path) -> Iterator[Iterator[Pass]]:
         yield iter(one_more, None)
 
 
-def _typical(passes: tuple[Pass, ...]) -> Pass:
-    reading, planning = median(each.reading for each in passes), median(each.planning for each in passes)
-    return Pass(reading, planning, passes[-1].overlays, sum(each.writes for each in passes))
+def _mean(passes: tuple[Pass, ...]) -> Pass:
+    """The first pass creates the overlays, so only its reading counts, as that of a new sample."""
+    steady = passes[1:]
+    reading, planning = fmean(each.reading for each in passes), fmean(each.planning for each in steady)
+    return Pass(reading, planning, passes[-1].overlays, sum(each.writes for each in steady))

@@ -95,6 +95,7 @@ def bill(
     In each step a commitment serves its owner first, and then the other accounts of the owner's group.
     """
     books = _Books(commitments, running, list_prices)
+    several_accounts = len({c.account for c in commitments} | {d.account for d in running}) > 1
     steps: list[tuple[Callable[[list[int], Together], None], Kind, bool]] = [
         (books.apply_zonal, Kind.RESERVED, True),
         (books.apply_regional, Kind.RESERVED, False),
@@ -102,9 +103,11 @@ def bill(
         (books.apply_plans, Kind.COMPUTE, False),
     ]
     for apply, kind, zonal in steps:
-        if chosen := [i for i, c in enumerate(commitments) if c.kind is kind and bool(c.scope.zone) == zonal]:
+        chosen = [i for i, c in enumerate(commitments) if c.kind is kind and bool(c.scope.zone) == zonal]
+        if any(commitments[i].amount > 0 for i in chosen):
             apply(chosen, lambda account: account)
-            apply(chosen, group_of)
+            if several_accounts:
+                apply(chosen, group_of)
     return books.result
 
 

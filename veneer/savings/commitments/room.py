@@ -10,7 +10,7 @@ from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.savings.commitments.billing import Bill, Commitment, Demand, Product, bill, summed
 from veneer.savings.commitments.draw import Draws, known_or_twin
 from veneer.savings.commitments.ledger import LAUNCH, TERMINATION, Change, change_of
-from veneer.savings.commitments.usage import PAID_BY, UNCOVERED, Balance, Scope, Sku, Usage
+from veneer.savings.commitments.usage import COMPUTE, PAID_BY, UNCOVERED, Balance, Scope, Sku, Usage
 
 EMPTY = 1e-6
 _PLENTY = 1e9
@@ -91,12 +91,14 @@ class _Books:
         for group, count in usage.instances.items():
             self._running[group.cost_type][Demand(Product(group.instance_type), group.zone)] = count
         products = {demand.product for some in (others, *self._running.values()) for demand in some}
+        by_family: dict[str, set[Product]] = defaultdict(set, {COMPUTE.family: products})
+        for product in products:
+            by_family[family_of(product.instance_type)].add(product)
         draws = Draws(usage, catalog)
         self._rates = {
             target: {
                 p: draws.of(target, Sku(p.instance_type, p.platform, p.tenancy))
-                for p in products
-                if target.family in ("", family_of(p.instance_type))
+                for p in by_family[target.family]
             }
             for target in usage.plans
         }

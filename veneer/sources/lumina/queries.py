@@ -11,7 +11,7 @@ from veneer.clients.prometheus import PrometheusClient, Series
 from veneer.config import Config
 from veneer.diagnosis import Result
 from veneer.errors import UnavailableError
-from veneer.savings.commitments.usage import INSTANCES, STALE_AFTER, Census, Usage
+from veneer.savings.commitments.usage import INSTANCES, SPOT, STALE_AFTER, Census, Usage
 from veneer.sources import Observer
 from veneer.sources.lumina import checks
 from veneer.sources.lumina import series as lumina
@@ -22,6 +22,7 @@ from veneer.sources.lumina.series import Labels, Readings, Samples, is_own
 _HISTORY = 600
 _LONGEST_INTERVAL = 120  # between scrapes
 _INGESTION_DELAY = 15
+_SAME_SAMPLE = 2  # Lumina updates its ages once a second, so one sample's time varies by this much
 _IDS_IN_A_URL = 150
 _COST = "cost"  # the label under which count_values reports a value
 _GROUPS = ", ".join(lumina.GROUP_LABELS)
@@ -35,12 +36,24 @@ class _Scrapes(NamedTuple):
     refreshed: float  # when Lumina took the sample that they show
 
 
+class _Others(NamedTuple):
+    """The instances that we read for their prices, and not for what they use of a commitment.
+
+    Instances are most of Prometheus's work, so these are read only once for each of Lumina's samples.
+    """
+
+    sampled: float = -math.inf
+    spot: Samples = ()
+    elsewhere: Samples = ()  # those of other accounts
+
+
 class LuminaClient:
     def __init__(self, config: Config, observe: Observer = lambda *_: None) -> None:
         config.require_aws()
         self.config = config
         self._prometheus = PrometheusClient(config)
         self._observe = observe
+        self._others = _Others()
         names = config.prometheus.labels
         self._account, self._region = (
             {names.account_id: config.aws.account_id},
@@ -117,20 +130,30 @@ class LuminaClient:
                 f"group by (instance_id) ({instances(own, f'instance_id=~{json.dumps(pattern)}')})",
             )
             present |= {labels["instance_id"] for labels, _ in found}
-        running = f"sum(min by (instance_family) ({latest(lumina.INSTANCE_COUNT, own)}))"
-        # Reading these series is most of Prometheus's work, so one query gives both counts and costs.
-        # Both scrapes in view show the same sample, so an instance in either is one instance.
-        each_once = f"max by (instance_id, {_GROUPS}) ({instances(own)})"
-        ours = ask("instances", f'count_values by ({_GROUPS}) ("{_COST}", {each_once})')
-        [(label, account)] = self._account.items()
-        elsewhere = instances(self._region, f"{label}!={json.dumps(account)}")
-        theirs = ask("instance_costs", f'count_values by (instance_type, cost_type) ("{_COST}", {elsewhere})')
+        counted = f"sum(min by (instance_family) ({latest(lumina.INSTANCE_COUNT, own)}))"
+        running = sum(count for _, count in ask("instances", counted))
+
+        def by_cost(query_type: str, labels: Labels, extra: str) -> Samples:
+            # Both scrapes in view show the same sample, so an instance in either is one instance.
+            each_once = f"max by (instance_id, {_GROUPS}) ({instances(labels, extra)})"
+            return ask(query_type, f'count_values by ({_GROUPS}) ("{_COST}", {each_once})')
+
+        on_demand, others = by_cost("instances", own, f'cost_type!="{SPOT}"'), self._others
+        complete = sum(count for _, count in (*on_demand, *others.spot)) >= running
+        if not complete or abs(freshness.own[INSTANCES] - others.sampled) > _SAME_SAMPLE:
+            [(label, account)] = self._account.items()
+            others = self._others = _Others(
+                freshness.own[INSTANCES],
+                by_cost("instance_costs", own, f'cost_type="{SPOT}"'),
+                by_cost("instance_costs", self._region, f"{label}!={json.dumps(account)}"),
+            )
         return readings._replace(
-            instance_counts=lumina.by_group(ours),
+            instance_counts=lumina.by_group((*on_demand, *others.spot)),
             instance_costs=lumina.median_costs(
-                (labels, [float(labels[_COST])] * int(count)) for labels, count in (*ours, *theirs)
+                (labels, [float(labels[_COST])] * int(count))
+                for labels, count in (*on_demand, *others.spot, *others.elsewhere)
             ),
-            running=sum(count for _, count in ask("instances", running)),
+            running=running,
             census=Census(frozenset(present), frozenset(instance_ids)),
         )
 

@@ -79,12 +79,9 @@ def _shared_out(owned: float, scopes: list[Scope], instances: Mapping[Group, flo
     """`scopes` are one family's, smallest first. What can't be placed is taken to be of the smallest."""
     used = dict.fromkeys(scopes, 0.0)
     full = set()
+    at = {(scope.target.instance_type, scope.zone): scope for scope in scopes}
     for group, count in instances.items():
-        fitting = [
-            s
-            for zone in (group.zone, REGIONAL)
-            if (s := Scope(reservation(group.instance_type), zone)) in used
-        ]
+        fitting = [s for zone in (group.zone, REGIONAL) if (s := at.get((group.instance_type, zone)))]
         if group.cost_type == BY_RESERVATION:
             # With RIs both zonal and regional, it isn't known which is taken, so the regional is.
             used[fitting[-1] if fitting else scopes[0]] += count

@@ -28,7 +28,8 @@ def read(tmp_path_factory):
             lumina = stack.enter_context(Lumina())
             lumina.show(page)
             ports[name] = lumina.port
-        prometheus = stack.enter_context(Prometheus(tmp_path_factory.mktemp("prometheus"), [*ports.values()]))
+        folder = tmp_path_factory.mktemp("prometheus")
+        prometheus = stack.enter_context(Prometheus(folder, [*ports.values()], interval="1s"))
         wait_until(lambda: len(prometheus.query("sum_over_time(up[5m]) > 2")) == len(ports), "three scrapes")
 
         def read(*names, **settings):

@@ -108,7 +108,7 @@ def _labels(target: Target, config: Config) -> dict[str, str]:
 def target_of(overlay: Overlay, records: bool = False) -> Target | None:
     """The commitment behind one of our overlays, or one of the Go Veneer's. Or, if asked, behind a record."""
     other = overlay.labels.get(stamps.TYPE) in (stamps.PREFERENCE, stamps.COVER)
-    if not overlay.ours or other or is_record(overlay) != records:
+    if other or not overlay.ours or is_record(overlay) != records:
         return None
     # Labels say it; where they are missing, the requirements do.
     required = {r.key.partition("/")[2]: r.values[0] for r in overlay.requirements if r.operator == "In"}

@@ -48,6 +48,8 @@ def settle(
     if decision.code in ("data_unknown", "not_read"):
         # What is on follows the overlay, which goes after staleGrace. What is off stays off.
         return decision._replace(settled=stored if stored and (decision.exists or not stored.on) else None)
+    if not (stored or withdrawal):
+        return decision
     if decision.code not in (*HAS_ROOM, *USED_UP) or not situation.usage.owns(target):
         return decision
     movable = {pool.name: pool for pool in pools if pool.consolidates}
