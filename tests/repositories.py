@@ -1,6 +1,7 @@
 """Small repositories in a scratch folder, and what `veneer check` says about them."""
 
 import json
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -23,6 +24,13 @@ def lay_out(files):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         manifests = content if isinstance(content, list) else [content]
         Path(name).write_text(content if isinstance(content, str) else as_yaml(*manifests))
+
+
+def commit():
+    """Everything in the working folder, which becomes a git repository if it is none."""
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"]
+    for arguments in (["init", "-q"], ["add", "-A"], [*author, "commit", "-qm", "change", "--no-verify"]):
+        subprocess.run(["git", *arguments], check=True, capture_output=True)
 
 
 def snapshot():

@@ -18,6 +18,12 @@ def claim(name, pool="web", instance_type="m5.large", conditions=(), **spec):
     return raw | {"status": {"nodeName": f"ip-{name}", "conditions": ready} if instance_type else {}}
 
 
+def cover_of(parent):
+    name = parent["metadata"]["name"]
+    labels = {"app.kubernetes.io/managed-by": "veneer", "veneer.io/source-nodepool": name}
+    return parent | {"metadata": {"name": f"{name}--1-compute", "labels": labels}}
+
+
 def pod(name, node, owner="", labels=None, annotations=None, status=None, **spec):
     """`owner` is like "ReplicaSet/web"."""
     metadata = {"name": name, "namespace": "shop", "labels": labels or {}, "annotations": annotations or {}}

@@ -13,6 +13,7 @@ from veneer.karpenter.requirements import Requirement
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, Verdict
 from veneer.policy.known import NOTHING, Known, nodes_of, salvage
+from veneer.policy.rules.drift import check_deletion
 from veneer.policy.rules.schema import unreadable
 from veneer.text import clip, count
 from webhook.review import Review
@@ -56,6 +57,8 @@ def mutate(policy: Policy, review: Review, known: Known = NOTHING) -> Answer:
 
 
 def validate(policy: Policy, review: Review, known: Known = NOTHING) -> Answer:
+    if review.deleted is not None:
+        return _answer("NodePool", _name(review.deleted), _of_deletion(review.deleted, known))
     if review.other is not None:
         verdict = policy.judge(review.other, review.stored, known)
         return _answer(review.other["kind"], _name(review.other), verdict)
@@ -69,6 +72,13 @@ def validate(policy: Policy, review: Review, known: Known = NOTHING) -> Answer:
     if review.stored is not None and (nodes := nodes_of(review.stored)):
         known = replace(known, nodes={**known.nodes, pool.name: nodes})
     return _answer("NodePool", pool.name, policy.validate(pool, stored, known))
+
+
+def _of_deletion(raw: Json, known: Known) -> Verdict:
+    if not (pool := salvage(raw)):
+        return Verdict()
+    known = replace(known, nodes={**known.nodes, pool.name: nodes_of(raw)})
+    return Verdict(tuple(check_deletion(pool, known)))
 
 
 def _answer(kind: str, name: str, verdict: Verdict) -> Answer:

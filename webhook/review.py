@@ -30,6 +30,7 @@ class Review(NamedTuple):
     pool: Json | None  # None unless a NodePool is being created or updated
     stored: Json | None  # on UPDATE
     other: Json | None = None  # in place of the pool: an EC2NodeClass or a PodDisruptionBudget
+    deleted: Json | None = None  # the NodePool that a DELETE is for
 
 
 def decode(body: bytes) -> Review:
@@ -51,6 +52,8 @@ def decode(body: bytes) -> Review:
     if not isinstance(uid, str) or not 0 < len(uid) <= _MAX_UID:
         raise RefusalError(400, f"request.uid must be a string of 1 to {_MAX_UID} characters.")
     raw, stored = request.get("object"), request.get("oldObject")
+    if request.get("operation") == "DELETE" and isinstance(stored, dict) and stored.get("kind") == "NodePool":
+        return Review(uid, None, None, deleted=stored)
     if not (isinstance(raw, dict) and (kind := _kind_written(request))):
         return Review(uid, None, None)
     stored = stored if request["operation"] == "UPDATE" and isinstance(stored, dict) else None

@@ -2,18 +2,23 @@
 
 import copy
 import json
+import os
 import re
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
+from dev.cluster.programs import program
 from tests.builders import node_class, pool, requirement
-from tests.running import claim, condition, pdb, pod
+from tests.judging import annotated, run
+from tests.repositories import commit, in_a_scratch_folder, lay_out  # noqa: F401
+from tests.running import claim, condition, cover_of, pdb, pod
 from veneer.cli.impact import impact as command
 from veneer.cli.replacements import Replacements, describe
 from veneer.clients import kubernetes
 from veneer.karpenter.requirements import parse_requirements
+from veneer.preferences.cover import COVER_CPU
 
 HOLD = {"karpenter.sh/do-not-disrupt": "true"}
 DB = {"app": "db"}
@@ -28,8 +33,9 @@ LISTED = {
 }
 
 
-def web(families=FAMILIES, **more):
-    return pool("web", families, disruption={"consolidateAfter": "0s", "budgets": [{"nodes": "2"}]}, **more)
+def web(families=FAMILIES, cover="64", **more):
+    made = pool("web", families, disruption={"consolidateAfter": "0s", "budgets": [{"nodes": "2"}]}, **more)
+    return annotated(made, made["metadata"].get("annotations", {}) | ({COVER_CPU: cover} if cover else {}))
 
 
 def node(name, ready="True", annotations=None):
@@ -40,11 +46,7 @@ def node(name, ready="True", annotations=None):
 
 @pytest.fixture(scope="module")
 def reader(session_plane):
-    plane, cover = session_plane, pool("web--1-compute", FAMILIES)
-    cover["metadata"]["labels"] = {
-        "app.kubernetes.io/managed-by": "veneer",
-        "veneer.io/source-nodepool": "web",
-    }
+    plane, cover = session_plane, cover_of(pool("web", FAMILIES))
     claims = [
         claim("w1", instance_type="c4.large"),
         claim("w2", terminationGracePeriod="1h"),
@@ -54,6 +56,7 @@ def reader(session_plane):
     ]
     others = [
         node("ip-w1"),
+        node("ip-of-a-node-group"),
         node("ip-w3", ready="False", annotations=HOLD),
         pdb("db", DB, maxUnavailable=0),
         pod("db-0", "ip-w1", "StatefulSet/db", DB),
@@ -178,3 +181,80 @@ def test_the_nodes_that_a_fix_would_replace_are_named(reader):
     nodes = Replacements(kubernetes.Cluster(reader))
     assert describe(nodes.of("web", fix)) == "2 running nodes: ip-c1 (c4.xlarge), ip-w1 (c4.large)"
     assert nodes.of("batch", fix) == []
+
+
+@pytest.fixture
+def on_folder(reader, monkeypatch):
+    monkeypatch.setenv("PATH", f"{program('kubectl').parent}{os.pathsep}{os.environ['PATH']}")
+    return lambda flags: run("impact", *flags.split(), "--kubeconfig", reader)
+
+
+def patched_class(ami):
+    patch = {"apiVersion": CLASS["apiVersion"], "kind": CLASS["kind"], "metadata": CLASS["metadata"]}
+    return {
+        "base/kustomization.yaml": "resources: [nodes.yaml]",
+        "base/nodes.yaml": [CLASS, web(), BATCH],
+        "prod/kustomization.yaml": "resources: [../base]\npatches: [{path: ami.yaml}]",
+        "prod/ami.yaml": patch | {"spec": {"amiSelectorTerms": [{"alias": ami}]}},
+    }
+
+
+@pytest.mark.parametrize("path", [".", "prod"])
+@pytest.mark.parametrize(
+    ("ami", "code", "says"), [("v20260101", 1, "replaces 5 of 5"), ("v20250601", 0, "replaces none of 5")]
+)
+def test_a_kustomize_patch_counts_as_it_renders(on_folder, path, ami, code, says):
+    lay_out(patched_class(f"al2023@{ami}"))
+    result = on_folder(f"{path} --max-replaced 10%")
+    assert (result.exit_code, says in result.stdout) == (code, True)
+
+
+def test_what_can_not_be_rendered_is_never_called_none(on_folder):
+    lay_out(patched_class("al2023@v20260101") | {"prod/ami.yaml": "kind: [", "more.yaml": pool("more")})
+    result = on_folder(".")
+    assert (result.exit_code, "none" in result.stdout) == (2, False)
+    assert result.stdout.startswith("What this replaces can't be told")
+
+
+def test_against_a_revision_only_its_changes_count_on_the_clusters_nodes(on_folder):
+    lay_out({"nodes.yaml": [web(labels={"not": "applied yet"}), BATCH]})
+    commit()
+    lay_out({"nodes.yaml": [web("family In m5", labels={"not": "applied yet"}), BATCH]})
+    assert list(replaced(on_folder("--base HEAD -o json"))) == ["w1", "c1"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "certain"),
+    [(web(cover=None), True), (web(limits={"cpu": 0}), True), (web(cover="2"), False)],
+    ids=["removed", "the parent is closed", "lowered"],
+)
+def test_cover_nodes_that_would_be_shed_are_counted(impact, changed, certain):
+    found = replaced(impact(changed, flags="-o json"))
+    assert {name: each["certain"] for name, each in found.items()} == {"c1": certain}
+
+
+def test_a_lower_cap_that_still_holds_the_cover_nodes_sheds_none(impact):
+    assert replaced(impact(web(cover="4"), flags="-o json")) == {}
+
+
+def test_a_pool_that_the_files_lack_is_named_and_counted_only_under_prune(impact):
+    kept = impact(BATCH, flags="--max-replaced 0")
+    assert (kept.exit_code, "In the cluster but not in these files: NodePool web." in kept.stdout) == (
+        0,
+        True,
+    )
+    pruned = impact(BATCH, flags="--prune --max-replaced 0 -o json")
+    assert (pruned.exit_code, list(replaced(pruned))) == (1, ["w1", "w2", "w3", "c1"])
+
+
+def test_a_new_preference_drifts_nothing_and_may_consolidate_the_other_nodes(impact):
+    result = impact(web(preferences={1: "instance-family=m5 adjust=-60%"}), flags="--max-replaced 0")
+    first = result.stdout.splitlines()[0]
+    assert (result.exit_code, first) == (
+        0,
+        "Applying this drifts none of 5 nodes. Karpenter may consolidate 1.",
+    )
+
+
+def test_nodes_that_are_not_karpenters_are_counted_apart(impact):
+    assert "Not counted, as not Karpenter's: 1 node" in impact(BATCH).stdout

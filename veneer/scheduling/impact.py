@@ -1,29 +1,21 @@
 """Which running nodes a change replaces, and what stands in the way of each."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from veneer.karpenter.fields import Json, field
-from veneer.karpenter.labels import EC2
-from veneer.karpenter.nodepool import NodePool, parse_nodepool
+from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.fields import Json
 from veneer.scheduling import budgets, drift
 from veneer.scheduling.blockers import ANNOTATION, BUDGET, Blocker, Tenants
 from veneer.scheduling.budgets import DRIFTED, Budgets
+from veneer.scheduling.causes import Cause, Pool, Way, drift_causes, is_frozen
+from veneer.scheduling.causes import parse_pool as parse_pool  # released under this name
 from veneer.scheduling.running import RunningNode
-from veneer.text import count, quote, some
+from veneer.text import count
 from veneer.times import format_timestamp
 
-
-class Pool(NamedTuple):
-    parsed: NodePool
-    budgets: Budgets
-    node_class: str  # the name of its EC2NodeClass, if it has one
-
-
-def parse_pool(raw: Json) -> Pool:
-    pool, node_class = parse_nodepool(raw), field(raw, "spec.template.spec.nodeClassRef.name", str)
-    return Pool(pool, budgets.parse_budgets(pool.spec), node_class if pool.provider is EC2 else "")
+_REACH_COVER = (Way.DRIFT, Way.SHEDDING)
 
 
 class Change(NamedTuple):
@@ -33,6 +25,15 @@ class Change(NamedTuple):
     classes: Mapping[str, Json]  # their specs
 
 
+class Effect(NamedTuple):
+    """What a change does to one pool, and by way of it to its cover pools."""
+
+    before: Pool
+    after: Pool
+    causes: Sequence[Cause]
+    where: str = ""  # the file or rendering that defines it
+
+
 class Replaced(NamedTuple):
     node: RunningNode
     why: str
@@ -40,10 +41,15 @@ class Replaced(NamedTuple):
     blockers: Sequence[Blocker] = ()
     overridden: Sequence[Blocker] = ()  # they only delay it, by its terminationGracePeriod at most
     singletons: Sequence[str] = ()
+    way: Way = Way.DRIFT
 
     def among(self, tenants: Tenants) -> "Replaced":
         node = self.node
-        own = [Blocker(ANNOTATION, node.name, "the node is annotated")] if node.do_not_disrupt else []
+        own = (
+            [Blocker(ANNOTATION, node.name, "the node is annotated")]
+            if node.do_not_disrupt and self.way is not Way.DELETION
+            else []
+        )
         pods = tenants.blockers(node.node)
         return self._replace(
             blockers=[*self.blockers, *own, *(() if node.grace else pods)],
@@ -57,6 +63,7 @@ class PoolImpact(NamedTuple):
     nodes: int
     at_once: int
     replaced: Sequence[Replaced]
+    consolidated: Sequence[Replaced] = ()  # others, that Karpenter may now find a cheaper node for
 
     def among(self, tenants: Tenants) -> "PoolImpact":
         return self._replace(replaced=[each.among(tenants) for each in self.replaced])
@@ -82,41 +89,68 @@ def of_applying(
     nodes: Iterable[RunningNode],
     now: float,
 ) -> list[PoolImpact]:
-    """The proposed pools, their cover pools, and the pools of the proposed classes."""
-    members, impacts = _by_pool(nodes), []
+    """The drift in the proposed pools, their cover pools, and the pools of the proposed classes."""
     changed = {name: drift.class_changes(classes.get(name, new), new) for name, new in change.classes.items()}
-    for name, pool in sorted({**stored, **change.pools}.items()):
-        # The reconciler passes a parent's template and budgets on to its cover pools.
-        managed = pool.parsed.managed
-        source = managed.parent if managed and managed.parent in change.pools else name
-        after = change.pools.get(source, pool)
-        if source in change.pools or after.node_class in changed:
-            verdict = _verdict(stored.get(source, after), after, changed.get(after.node_class, ()))
-            impacts.append(_impact(name, after.budgets, members[name], verdict, now))
+    effects = []
+    for name, after in {**stored, **change.pools}.items():
+        if name in change.pools or (after.node_class in changed and not after.parsed.managed):
+            before = stored.get(name, after)
+            effects.append(
+                Effect(before, after, [*drift_causes(before, after, changed.get(after.node_class, ()))])
+            )
+    return on_nodes(effects, stored, nodes, now)
+
+
+def on_nodes(
+    effects: Iterable[Effect], stored: Mapping[str, Pool], nodes: Iterable[RunningNode], now: float
+) -> list[PoolImpact]:
+    """An effect on a pool without a name stands for every stored pool of its class."""
+    members, reached = _by_pool(nodes), defaultdict(list)
+    for effect in effects:
+        name, node_class = effect.after.parsed.name, effect.after.node_class
+        if name:
+            reached[name].append(effect)
+        for other, pool in stored.items():
+            # The reconciler passes a parent's template and budgets on to its cover pools.
+            managed = pool.parsed.managed
+            if name and managed and managed.parent == name:
+                reached[other].append(
+                    effect._replace(causes=[c for c in effect.causes if c.way in _REACH_COVER])
+                )
+            elif not name and pool.node_class == node_class:
+                reached[other].append(effect._replace(after=pool))
+    impacts = []
+    for name, its in sorted(reached.items()):
+        is_cover = name in stored and stored[name].parsed.managed
+        causes = [c for effect in its for c in effect.causes if is_cover or c.way is not Way.SHEDDING]
+        impacts.append(_impact(name, its[0].after.budgets, members[name], _verdict(causes), now))
     return impacts
 
 
-def _verdict(before: Pool, after: Pool, class_changes: Sequence[drift.Change]) -> Verdict:
-    of_class = f"EC2NodeClass {quote(after.node_class)}"
-    fields = drift.template_changes(before.parsed.spec, after.parsed.spec)
-    surely, perhaps = ([c.path for c in class_changes if c.certain is sure] for sure in (True, False))
-    added = [each for each in after.parsed.listed if each not in before.parsed.listed]
-    released = _frozen(before.budgets) and not _frozen(after.budgets)
+def held_in_cover(stored: Mapping[str, Pool], nodes: Iterable[RunningNode], catalog: Catalog) -> Counter[str]:
+    """The vCPUs in each parent's cover pools."""
+    members, held = _by_pool(nodes), Counter[str]()
+    for name, pool in stored.items():
+        if managed := pool.parsed.managed:
+            types = filter(None, (catalog.by_name.get(node.instance_type) for node in members[name]))
+            held[managed.parent] += max(managed.cpu, sum(each.vcpus for each in types))
+    return held
+
+
+def _verdict(causes: Sequence[Cause]) -> Verdict:
+    ordered = sorted(causes, key=lambda cause: (not cause.certain, cause.way is Way.CONSOLIDATION))
 
     def verdict(node: RunningNode) -> Replaced | None:
-        if fields:
-            return Replaced(node, f"a change to {some(fields)}")
-        if surely:
-            return Replaced(node, f"a change to {some(surely)} of {of_class}")
-        if node.instance_type and (failed := drift.unmet(added, node.labels)):
-            return Replaced(node, f"it doesn't meet {failed}")
-        if released and node.drifted:
-            return Replaced(node, f"it has drifted ({node.drifted}), and the new budgets let it go")
-        if perhaps:
-            return Replaced(node, f"{some(perhaps)} of {of_class} may select differently", certain=False)
-        return None
+        cause = next((cause for cause in ordered if _reaches(cause, node)), None)
+        return cause and Replaced(node, cause.why, cause.certain, way=cause.way)
 
     return verdict
+
+
+def _reaches(cause: Cause, node: RunningNode) -> bool:
+    if cause.spares:
+        return bool(node.instance_type and drift.unmet(cause.spares, node.labels))
+    return not drift.unmet(cause.only, node.labels) and (bool(node.drifted) or not cause.only_drifted)
 
 
 def _impact(name: str, limits: Budgets, nodes: list[RunningNode], verdict: Verdict, now: float) -> PoolImpact:
@@ -124,8 +158,17 @@ def _impact(name: str, limits: Budgets, nodes: list[RunningNode], verdict: Verdi
     allowed = budgets.allowed(limits, DRIFTED, len(counted), now)
     at_once = max(0, allowed - sum(node.leaving or not node.ready for node in counted))
     blockers = [Blocker(BUDGET, name, _closed(limits, allowed, now))] if counted and not at_once else []
-    verdicts = (verdict(node) for node in nodes if not node.leaving)
-    return PoolImpact(name, len(nodes), at_once, [v._replace(blockers=blockers) for v in verdicts if v])
+    verdicts = [found for node in nodes if not node.leaving and (found := verdict(node))]
+    replaced = [
+        each._replace(blockers=blockers if each.way is Way.DRIFT else ())
+        for each in verdicts
+        if each.way is not Way.CONSOLIDATION
+    ]
+    if any(each.way is Way.DELETION for each in replaced):
+        at_once = len(nodes)
+    return PoolImpact(
+        name, len(nodes), at_once, replaced, [v for v in verdicts if v.way is Way.CONSOLIDATION]
+    )
 
 
 def _closed(limits: Budgets, allowed: int, now: float) -> str:
@@ -134,14 +177,10 @@ def _closed(limits: Budgets, allowed: int, now: float) -> str:
             return f"Karpenter can't read the schedule of budgets[{index}], so allows nothing: {budget.error}"
     if allowed:
         return f"it allows {count(allowed, 'node')}, and as many are leaving or not ready"
-    if _frozen(limits):
+    if is_frozen(limits):
         return "it never allows drift"
     until = budgets.reopens(limits, DRIFTED, now)
     return f"it allows no drift until {format_timestamp(until)}" if until else "it allows no drift now"
-
-
-def _frozen(limits: Budgets) -> bool:
-    return any(budget.error for budget in limits) or DRIFTED in budgets.outlook(limits).frozen
 
 
 def _by_pool(nodes: Iterable[RunningNode]) -> dict[str, list[RunningNode]]:

@@ -65,6 +65,26 @@ webhooks:
             key.lowerAscii().startsWith("veneer.io/") && !(
               has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations &&
               oldObject.metadata.annotations[key] == object.metadata.annotations[key]))
+  {{- if eq $hook "validate" }}
+  # These two get a warning of the nodes that they drain, and must go through even while Veneer is down.
+  - name: removals.validate.veneer.io
+    {{- include "veneer.hookClient" (list $ $hook) | nindent 4 }}
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [karpenter.sh]
+        apiVersions: [v1]
+        resources: [nodepools]
+        operations: [UPDATE, DELETE]
+        scope: Cluster
+    matchConditions:
+      - name: pool-or-its-cover-is-removed
+        expression: >-
+          !has(oldObject.metadata.deletionTimestamp) && (request.operation == "DELETE" ||
+            has(oldObject.metadata.annotations) && "veneer.io/cover-cpu" in oldObject.metadata.annotations &&
+            !(has(object.metadata.annotations) && "veneer.io/cover-cpu" in object.metadata.annotations))
+      - name: not-veneers-own
+        expression: '!(request.userInfo.username in {{ include "veneer.writers" $ }})'
+  {{- end }}
   {{- range $value, $group := dict "ec2NodeClasses" "karpenter.k8s.aws" "podDisruptionBudgets" "policy" }}
   {{- if and (eq $hook "validate") (get ($.Values.webhook.hooks | default dict) $value) }}
   - name: {{ lower $value }}.validate.veneer.io

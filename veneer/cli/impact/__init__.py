@@ -4,19 +4,21 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator
 
 import click
 
-from veneer.cli.impact.change import Reader, read_change
-from veneer.cli.impact.report import Report, as_json, as_markdown, print_text
+from veneer.cli.impact import by_pool, report
 from veneer.cli.options import cluster_options, output_option
+from veneer.cli.paths import reading_options
 from veneer.cli.progress import Progress
-from veneer.clients.kubernetes import Cluster
 from veneer.errors import InputError
-from veneer.scheduling.impact import Change, as_things_are, of_applying
+from veneer.files.catalog import load_catalog
+from veneer.policy.extent import could_exceed, extent_of
+from veneer.repository.comparison import one_of_each, with_base
+from veneer.repository.proposal import Proposal, read_proposal, read_revisions
+from veneer.repository.reading import Reading
 from veneer.scheduling.pdbs import Amount
-from veneer.text import count, quote, some
+from veneer.text import count, quote
 
 
 @click.command()
@@ -24,35 +26,52 @@ from veneer.text import count, quote, some
 @click.option(
     "--max-replaced", metavar="N|P%", help="Exit 1 past this many nodes, or this share of Karpenter's."
 )
+@click.option("--prune", is_flag=True, help="Count the pools that the files lack as deleted.")
+@click.option("--base", metavar="REF", help="Compare with this git revision, which needs no cluster.")
+@click.option("--cluster", "live", is_flag=True, help="With --base, count the cluster's nodes.")
+@reading_options
 @output_option("text", "json", "markdown")
 @cluster_options
 def impact(
-    paths: tuple[str, ...], max_replaced: str | None, output: str, kubeconfig: str | None, context: str | None
+    paths: tuple[str, ...],
+    max_replaced: str | None,
+    prune: bool,
+    base: str | None,
+    live: bool,
+    reading: Reading,
+    output: str,
+    kubeconfig: str | None,
+    context: str | None,
 ) -> None:
     """Show which nodes a change would replace, and what would block that.
 
-    PATHs hold NodePools and EC2NodeClasses. Without any, it shows what would block replacing each node
-    today. It writes nothing to the cluster.
+    PATHs are read as `check` reads them. Without any, it shows what would block replacing each node today.
+    It writes nothing to the cluster.
     """
     limit = None if max_replaced is None else _limit(max_replaced)
-    if limit and not paths:
-        raise InputError("--max-replaced judges a change. Give a PATH that holds one.")
-    change = read_change(paths) if paths else None
+    paths = paths or ((".",) if base is not None else ())
+    if (limit or prune) and not paths:
+        raise InputError(
+            f"{'--max-replaced' if limit else '--prune'} judges a change. Give a PATH that holds one."
+        )
     with Progress() as progress:
-        report = _assess(Reader(Cluster(kubeconfig, context), progress), change, time.time())
-
-    replaced = len(report.replaced)
-    exceeded = limit and replaced > (limit.number * report.nodes / 100 if limit.percent else limit.number)
-    if exceeded:
-        verdict = f"{count(replaced, 'node')} of {report.nodes:,} is past --max-replaced {limit}."
-        report = report._replace(notes=[verdict, *report.notes])
+        before, after = _read(paths, base, reading, progress)
+        if before and after and not (live or kubeconfig or context):
+            shown, excess = _of_pools(before, after, prune, limit)
+            page, data, gaps = by_pool.as_page(shown), by_pool.as_json(shown), shown.gaps
+        else:
+            after = after if before or not after else one_of_each(after)
+            nodes, excess = _of_nodes(before, after, prune, limit, kubeconfig, context, progress)
+            page, data, gaps = report.as_page(nodes), report.as_json(nodes), nodes.gaps
     if output == "json":
-        click.echo(json.dumps(as_json(report), indent=2))
+        click.echo(json.dumps(data, indent=2))
     elif output == "markdown":
-        click.echo(as_markdown(report))
+        click.echo(page.markdown())
     else:
-        print_text(report)
-    sys.exit(1 if exceeded else 0)
+        page.print()
+    # Against a revision, a gap that is not fatal lies in a file that has not changed.
+    blind = any(gap.fatal or (limit and not before) for gap in gaps)
+    sys.exit(InputError.exit_code if blind else int(excess))
 
 
 def _limit(text: str) -> Amount:
@@ -61,26 +80,47 @@ def _limit(text: str) -> Amount:
     return Amount(int(match[1]), bool(match[2]))
 
 
-def _assess(reader: Reader, change: Change | None, now: float) -> Report:
-    (stored, unreadable), nodes = reader.pools(), reader.nodes()
-    notes = [f"{item}. Its nodes are left out." for item in unreadable]
-    if change:
-        classes = reader.classes() if change.classes else {}
-        for item in unreadable:
-            if item.name in change.pools:
-                raise InputError(f"the stored {item}, so what replacing it does can't be told.")
-        pools = of_applying(change, stored, classes, nodes, now)
-        notes += _new("NodePool", change.pools.keys() - stored.keys())
-        notes += _new("EC2NodeClass", change.classes.keys() - classes.keys())
+def _read(
+    paths: tuple[str, ...], base: str | None, reading: Reading, progress: Progress
+) -> tuple[Proposal | None, Proposal | None]:
+    if not paths:
+        return None, None
+    if base is None:
+        before, after = None, read_proposal(paths, reading, progress.show)
     else:
-        pools = as_things_are(stored, nodes, now)
-    if names := {each.node.node for pool in pools for each in pool.replaced if each.node.node}:
-        tenants = reader.tenants(names, now)
-        pools = [pool.among(tenants) for pool in pools]
-    return Report(pools, len(nodes), change is not None, notes)
+        before, after = read_revisions(base, paths, reading, progress.show)
+    if after.is_empty and (before is None or before.is_empty):
+        nothing = InputError(f"no NodePool or EC2NodeClass found in {', '.join(paths)}.")
+        raise next(iter(after.gaps), nothing)
+    return before, after
 
 
-def _new(kind: str, names: set[str]) -> Iterator[str]:
-    """It is also what the wrong context looks like."""
-    if names:
-        yield f"Not in the cluster yet: {kind} {some(sorted(names), 6)}."
+def _of_pools(
+    before: Proposal, after: Proposal, prune: bool, limit: Amount | None
+) -> tuple[by_pool.PoolReport, bool]:
+    effects, notes, gaps = with_base(before, after, prune)
+    catalog = load_catalog()
+    pools = [extent_of(effect, catalog) for effect in effects]
+    if excess := bool(limit and could_exceed(pools, limit)):
+        notes.insert(0, f"This could replace more than --max-replaced {limit}. --cluster counts the nodes.")
+    return by_pool.PoolReport(pools, notes, gaps), excess
+
+
+def _of_nodes(
+    before: Proposal | None,
+    after: Proposal | None,
+    prune: bool,
+    limit: Amount | None,
+    kubeconfig: str | None,
+    context: str | None,
+    progress: Progress,
+) -> tuple[report.Report, bool]:
+    from veneer.cli.impact.change import Reader, assess  # slow to import
+    from veneer.clients.kubernetes import Cluster
+
+    found = assess(Reader(Cluster(kubeconfig, context), progress), before, after, prune, time.time())
+    replaced = len(found.replaced)
+    if not limit or replaced <= (limit.number * found.nodes / 100 if limit.percent else limit.number):
+        return found, False
+    verdict = f"{count(replaced, 'node')} of {found.nodes:,} is past --max-replaced {limit}."
+    return found._replace(notes=[verdict, *found.notes]), True
