@@ -109,6 +109,28 @@ class TestLimitsArePricedAsBilled:
         node = draw(COMPUTE, Sku("r5.4xlarge"))
         assert 6 - node < world.limits()[EVERYTHING] / 16 * node <= 6 + node
 
+    def test_a_dear_family_joins_once_the_parent_runs_it_and_never_leaves(self):
+        def families():
+            return {name.partition(".")[0] for name in launchable(world, EVERYTHING)}
+
+        world = started([parent("web", MIXED[0], "family In m5 g5")], (COMPUTE, dollars(COMPUTE, 320)))
+        assert (families(), world.limits()) == ({"m5"}, {EVERYTHING: 320})
+        nodes = world.launch("web", "g5.xlarge", capacity="spot")
+        world.step()
+        assert (families(), world.limits()) == ({"m5", "g5"}, {EVERYTHING: 64})
+        world.remove(*nodes)
+        world.step()
+        assert families() == {"m5", "g5"}
+
+    def test_a_pool_that_has_nodes_keeps_its_dear_families(self):
+        world = World([parent("web", MIXED[0], "family In m5 g5")], [(COMPUTE, 100)])
+        nodes = world.launch("web", "g5.xlarge", capacity="spot")
+        world.step()
+        world.launch(EVERYTHING, "g5.xlarge")
+        world.remove(*nodes)
+        world.step()
+        assert "g5.xlarge" in launchable(world, EVERYTHING)
+
     def test_a_share_of_the_room_holds_for_cover_too(self):
         world = started([parent()], (M5, dollars(M5, 128)), overlays={"headroomShare": 25})
         assert world.limits() == {FAMILY: 32}

@@ -295,11 +295,9 @@ def test_an_on_demand_pool_needs_none_for_a_compute_plan():
     assert (fleet.plan.covers, fleet.plan.problems) == ({}, [])
 
 
-def test_a_cold_pool_of_any_type_is_granted_about_its_plan_and_opens_only_a_part_of_it():
+def test_a_cold_pool_of_any_type_starts_near_its_plan_and_within_it_for_the_hungriest_pods():
     manifest = pool("web", "capacity In spot on-demand")
     manifest["metadata"]["annotations"] = {"veneer.io/cover-cpu": "400"}
     fleet = Fleet([manifest], {"all": dollars_for(100, "r5")}, **ENABLED)
     fleet.step()
-    [grant] = fleet.plan.grants
-    assert 90 <= grant.vcpus <= 111  # r6a costs nine tenths of r5
-    assert 16 <= fleet.limit(EVERYTHING) < 50  # Karpenter might launch GPUs, which cost several times as much
+    assert 90 <= fleet.limit(EVERYTHING) <= 111  # r6a costs nine tenths of r5

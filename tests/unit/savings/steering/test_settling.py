@@ -131,6 +131,15 @@ def test_a_pool_with_spot_gets_no_discount_from_anothers_loop():
     assert "karpenter.sh/nodepool In [main, twin]" in requirements(fleet.step()[M5])
 
 
+def test_a_launch_in_another_pool_is_no_replacement():
+    fleet = full(pools=[pool("other", *ON_DEMAND)])
+    fleet.doom(fleet.nodes("main")[0])
+    fleet.now += 2
+    fleet.launch("other", "m6a.2xlarge")
+    fleet.step()
+    assert [decision.settled for decision in fleet.plan.decisions] == [None]
+
+
 def test_a_damaged_state_counts_as_none():
     fleet = full()
     move_to_m6a(fleet)

@@ -127,6 +127,14 @@ def test_an_instance_without_a_rate_counts_at_its_list_price(aws, connect, monke
     assert f"no rate for r5.xlarge in {region}" in usage.notes[-1]
 
 
+def test_a_family_plan_whose_rates_cant_be_read_puts_the_compute_plans_in_doubt_too(aws, connect):
+    aws.account().plan(1).run(1, "m5.large")
+    aws.account(OTHER).plan(1, "m5")
+    aws.refuse("savingsplans:DescribeSavingsPlanRates", OTHER)
+    usage = connect(accounts=[{"roleArn": aws.account(OTHER).role}]).read()
+    assert usage.plans[COMPUTE] is None
+
+
 def test_an_instance_without_a_list_price_either_is_never_free(aws, connect):
     aws.account().plan(100).run(1, "p5.48xlarge")
     usage = connect().read()

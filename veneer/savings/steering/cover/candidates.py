@@ -12,6 +12,7 @@ from veneer.karpenter.typeset import TypeSet
 from veneer.savings.commitments.draw import known_or_twin
 from veneer.savings.commitments.usage import Kind, Scope, in_order_of_cover
 from veneer.savings.steering import reach
+from veneer.savings.steering.cover import families
 from veneer.savings.steering.cover.parents import Parent
 from veneer.savings.steering.cover.pools import CONSOLIDATES, POLICY, Cover, name_for
 from veneer.savings.steering.cover.tariff import Tariff, cold_tariff, use_of
@@ -69,6 +70,7 @@ class Candidates:
         self._parents, self._standings, self._situation = parents, standings, situation
         self._unreadable = {item.name for item in situation.observed.unreadable}
         self._tariff = cache(partial(cold_tariff, situation=situation))
+        self._cheap_families = cache(partial(families.cheap_families, situation=situation))
         self.problems: list[Problem] = []
         self.all = [*map(self._review, stored), *self._new(stored)]
         self.all.sort(key=lambda each: in_order_of_cover(each.scope) if each.cover.scope else ())
@@ -117,7 +119,11 @@ class Candidates:
             return found._replace(barred="its commitment is not known")
         if barred := self._unwanted(parent, cover.scope):
             return found._replace(barred=barred)
-        return self._narrowed(found, parent, narrow(parent, cover.scope, stored, situation))
+        narrowed = narrow(parent, cover.scope, stored, situation)
+        if cover.scope.target.kind is Kind.COMPUTE and narrowed.types:
+            cheap = self._cheap_families(narrowed.types, reach.billed_as(parent, situation))
+            narrowed = families.keep_to(cheap, narrowed, parent, stored, situation)
+        return self._narrowed(found, parent, narrowed)
 
     def _narrowed(self, found: Candidate, parent: NodePool, narrowed: Narrowed) -> Candidate:
         situation, cover = self._situation, found.cover._replace(excluded=narrowed.excluded)
@@ -138,8 +144,8 @@ class Candidates:
         situation, target = self._situation, found.scope.target
         billed_as = reach.billed_as(found.stored if found.stored and found.nodes else parent, situation)
         tariff = self._tariff(target, types, billed_as)
-        families = {name for name, some in situation.catalog.values(labels.FAMILY).items() if some & types}
-        alike = [n for n in situation.nodes(parent.name) if n.instance_type.partition(".")[0] in families]
+        allowed = {name for name, some in situation.catalog.values(labels.FAMILY).items() if some & types}
+        alike = [n for n in situation.nodes(parent.name) if n.instance_type.partition(".")[0] in allowed]
         if examples := found.nodes or alike:
             usual = use_of(examples, target, billed_as, situation) / situation.vcpus(examples)
             tariff = tariff._replace(usual=min(usual, tariff.dearest))
