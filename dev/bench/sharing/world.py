@@ -21,6 +21,7 @@ from veneer.sources.aws.snapshot import Snapshot
 from veneer.sources.aws.view import usage_from
 
 _START, _STEP, _PERIOD = 1_800_000_000, 10, 60
+_NO_CAP = 10_000
 _ACCOUNTS = [f"{number + 1:012}" for number in range(10)]
 _PRICES = {name: market.list_price(name) for name in SIZES.values()}
 _RATES = {Product(name, REGION): price * market.PLAN_SHARE["Compute"] for name, price in _PRICES.items()}
@@ -38,9 +39,9 @@ class Setup(NamedTuple):
 
 
 class World:
-    """The clusters' loads are unequal, and add up to 2.5 times the commitment.
+    """From the fourth on, one cluster in five runs no Veneer, and one has a cap that it soon reaches.
 
-    From the fourth on, one cluster in five runs no Veneer, and one in five has a cap that it soon reaches.
+    The loads are unequal. Those of the other clusters add up to 1.5 times the commitment.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -49,16 +50,17 @@ class World:
         self._setup, self._rng, catalog = setup, random.Random(setup.seed), load_catalog()
         self.clusters, self._loads, self._phases = [], {}, {}
         sizes = [self._rng.lognormvariate(0, 0.8) for _ in range(setup.clusters)]
-        for number, size in enumerate(sizes):
+        caps = [{3: 0, 4: 16}.get(number % 5, _NO_CAP) for number in range(setup.clusters)]
+        uncapped = sum(size for size, cap in zip(sizes, caps, strict=True) if cap == _NO_CAP)
+        for number, (size, cap) in enumerate(zip(sizes, caps, strict=True)):
             settings = {
                 "commitments": {"source": "aws"},
                 "aws": {"accountId": _ACCOUNTS[number % len(_ACCOUNTS)], "region": REGION},
                 "cover": {"enabled": True},
                 "overlays": {"headroomShare": setup.headroom_share},
             }
-            cap = {3: 0, 4: 16}.get(number % 5, 10_000)
             cluster = Cluster(f"c{number}", Config.model_validate(settings), catalog, cap, self._rng)
-            self._loads[cluster] = max(16, round(2.5 * 4 * setup.nodes * size / sum(sizes)))
+            self._loads[cluster] = max(16, round(1.5 * 4 * setup.nodes * size / uncapped))
             self._phases[cluster] = self._rng.randrange(0, _PERIOD, _STEP)
             cluster.run(self._loads[cluster] // 2, self.now - 3600)
             self._loads[cluster] -= self._loads[cluster] // 2

@@ -124,10 +124,7 @@ class _Table:
         newcomers = self._peers.keys() - wants.keys()
         # A cluster with no cover nodes may not run Veneer at all, so together they get half at most.
         weights = {name: (sum(wants.values()) or 1) / len(newcomers) for name in newcomers}
-        for name, wanted in wants.items():
-            growing = self.covers[name].newest > _read_at(self._situation) - _GROWING_FOR
-            weights[name] = wanted * (_GROWING_WEIGHT if growing else 1)
-        return weights
+        return weights | {n: each * (_GROWING_WEIGHT if self._grows(n) else 1) for n, each in wants.items()}
 
     def hand(self, amount: float, lot: float, weights: Mapping[str, float]) -> float:
         """This cluster's part of the amount. The parts of all clusters add up to it."""
@@ -144,7 +141,12 @@ class _Table:
         """What the parents still run can move in."""
         pools, cover = self._peers[name].pools, self.covers[name]
         movable = sum(pools[parent].units for parent in set(map(self.parent_of, pools)) if parent in pools)
+        if not self._grows(name):  # it may have reached its veneer.io/cover-cpu, which the tags don't show
+            movable = min(movable, cover.units)
         return movable + _HELD_WEIGHT * cover.units
+
+    def _grows(self, name: str) -> bool:
+        return self.covers[name].newest > _read_at(self._situation) - _GROWING_FOR
 
 
 def _read_at(situation: Situation) -> float:

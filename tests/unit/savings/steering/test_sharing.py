@@ -18,10 +18,10 @@ def after(minutes, setup):
 @pytest.mark.parametrize("share", [100, 33])
 def test_three_clusters_fill_a_plan_and_hand_half_of_it_back(share):
     world = after(12, THREE._replace(headroom_share=share))
-    assert 0.98 <= world.demand[-1] <= max(world.demand) <= 1
+    assert 0.98 <= world.demand[-1] <= max(world.demand) < 1.04
     world.outside = THREE.nodes // 2
     world.run(10)
-    assert world.minutes_until(0, 1.03, since=12) <= 5
+    assert world.minutes_until(0, 1.02, since=12) <= 5
     assert min(world.since(12)) > 0.9, "each cluster gave up the whole overdraft"
     assert world.demand[-1] >= 0.98
 
