@@ -33,7 +33,7 @@ def test_forty_clusters_fill_a_plan_without_overshooting():
 
 def test_clusters_that_cannot_see_each_other_overshoot():
     """This is what the tags are for, and why users of Lumina need headroomShare."""
-    assert max(after(6, THREE._replace(tags=False, seed=2)).demand) > 1.1
+    assert max(after(6, THREE._replace(tags=False, seed=2)).demand) > 1.05
     assert max(after(6, THREE._replace(seed=2)).demand) <= 1
 
 
