@@ -143,7 +143,7 @@ def test_a_node_is_moved_and_a_pause_takes_the_mark_back(rig, plane, lumina, pro
     assert (notes()["veneer.io/true-hash"], rig.overlays) == ("1234", {})
     rig.reconciler.stop()
     assert veneer("pause", "--kubeconfig", plane.kubeconfig).returncode == 0
-    assert notes() == HASHED
+    assert (notes()["karpenter.sh/nodepool-hash"], "veneer.io/true-hash" in notes()) == ("1234", False)
     plane.api.call("DELETE", PODS.within("default").path(), {"gracePeriodSeconds": 0})
     plane.api.delete(NODES, "web")
 

@@ -1,10 +1,13 @@
 """Which of a pool's nodes a commitment would pay for."""
 
+from collections.abc import Sequence
+
 from veneer.config import Config
 from veneer.karpenter import labels
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.requirements import allowed, capacity_types
 from veneer.karpenter.typeset import TypeSet
+from veneer.savings.commitments.billing import in_local_zone
 from veneer.savings.commitments.flexibility import DEDICATED, LINUX, SHARED, WINDOWS, exchangeable
 from veneer.savings.commitments.usage import Kind, Scope, Sku
 from veneer.savings.steering.discount.thresholds import settings_for
@@ -26,7 +29,17 @@ def unfit_for_ris(pool: NodePool, situation: Situation) -> str:
     nodes = billed_as(pool, situation)
     if nodes.platform != LINUX:
         return "its nodes run Windows, and the RIs are for Linux"
+    if (zones := named_zones(pool)) and all(map(in_local_zone, zones)):
+        return "it launches only in Local Zones, where RIs don't apply"
     return "" if nodes.tenancy == SHARED else "its nodes have dedicated tenancy, and the RIs are for shared"
+
+
+def named_zones(pool: NodePool) -> Sequence[str]:
+    """Empty if its requirements leave the zones to its node class."""
+    named = {
+        zone for r in pool.requirements if (r.key, r.operator) == (labels.ZONE, "In") for zone in r.values
+    }
+    return allowed(pool.requirements, labels.ZONE, sorted(named))
 
 
 def out_of_reach(pool: NodePool, scope: Scope, situation: Situation) -> str:

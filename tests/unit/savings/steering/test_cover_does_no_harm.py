@@ -11,7 +11,7 @@ from veneer.savings.steering.grants import Means
 from veneer.times import DAY, MINUTE
 
 FAMILY, EVERYTHING = "web--2-m5", "web--1-compute"
-GPU = "nvidia.com/gpu"
+GPU, LOCAL_ZONE = "nvidia.com/gpu", "us-west-2-lax-1a"
 
 
 def started(pools, *purchases, **settings):
@@ -94,6 +94,7 @@ class TestLimitsArePricedAsBilled:
         [
             ("karpenter.k8s.aws/instance-tenancy In dedicated", "dedicated tenancy"),
             ("kubernetes.io/os In windows", "run Windows"),
+            (f"topology.kubernetes.io/zone In {LOCAL_ZONE}", "only in Local Zones"),
         ],
     )
     def test_ris_that_would_not_pay_for_its_nodes_steer_nothing(self, requirement, reason):
@@ -101,6 +102,20 @@ class TestLimitsArePricedAsBilled:
         grant = world.grant(ris("m5.2xlarge"))
         assert (world.limits(), grant.means) == ({}, None)
         assert reason in grant.reason
+
+    def test_a_launch_in_a_local_zone_closes_the_ris_pool_until_it_can_leave_that_zone_out(self):
+        name = "web--3-m5-2xlarge"
+        world = started([parent()], (ris("m5.2xlarge"), 4))
+        nodes = world.launch(name, zone=LOCAL_ZONE)
+        world.step()
+        assert (world.limits(), state(world, name)) == ({name: 0}, State.SHEDDING)
+        world.remove(*nodes)
+        nodes = world.launch("web", capacity="spot", zone=LOCAL_ZONE)
+        world.step()
+        world.remove(*nodes)
+        world.step()
+        assert world.limits() == {name: 32}
+        assert world.pools[name]["spec"]["template"]["spec"]["requirements"][-1]["values"] == [LOCAL_ZONE]
 
     def test_a_cheap_node_in_the_parent_does_not_open_the_limit_for_dear_ones(self):
         world = World([parent("web", MIXED[0], "family In c5 m5 r5")], [(COMPUTE, 6)])

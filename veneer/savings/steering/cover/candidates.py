@@ -9,6 +9,7 @@ from veneer.karpenter.nodeclaim import NodeClaim
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.requirements import capacity_types
 from veneer.karpenter.typeset import TypeSet
+from veneer.savings.commitments.billing import in_local_zone
 from veneer.savings.commitments.draw import known_or_twin
 from veneer.savings.commitments.usage import Kind, Scope, in_order_of_cover
 from veneer.savings.steering import reach
@@ -119,6 +120,9 @@ class Candidates:
             return found._replace(barred="its commitment is not known")
         if barred := self._unwanted(parent, cover.scope):
             return found._replace(barred=barred)
+        # Leaving the zone out now would drift those nodes, whatever protects their pods.
+        if cover.scope.target.kind is Kind.RESERVED and any(in_local_zone(node.zone) for node in nodes):
+            return found._replace(barred="it has nodes in a Local Zone, where RIs don't apply")
         narrowed = narrow(parent, cover.scope, stored, situation)
         if cover.scope.target.kind is Kind.COMPUTE and narrowed.types:
             cheap = self._cheap_families(narrowed.types, reach.billed_as(parent, situation))

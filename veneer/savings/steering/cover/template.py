@@ -8,8 +8,9 @@ from veneer.karpenter.instance_type import InstanceType
 from veneer.karpenter.nodepool import NodePool
 from veneer.karpenter.requirements import Requirement
 from veneer.karpenter.typeset import TypeSet, union
+from veneer.savings.commitments.billing import in_local_zone
 from veneer.savings.commitments.usage import Kind, Scope
-from veneer.savings.steering.reach import covered_types
+from veneer.savings.steering.reach import covered_types, named_zones
 from veneer.savings.steering.situation import Situation
 from veneer.scheduling.allocatable import ACCELERATORS
 
@@ -36,9 +37,19 @@ def narrow(parent: NodePool, scope: Scope, stored: NodePool | None, situation: S
         (keys[labels.FAMILY], "In", "" if own_type else target.family),
         (labels.ZONE, "In", scope.zone),
     )
-    requirements = (Requirement(key, operator, (value,)) for key, operator, value in wanted if value)
+    requirements = [Requirement(key, operator, (value,)) for key, operator, value in wanted if value]
+    if target.kind is Kind.RESERVED and not scope.zone and (zones := _local_zones(parent, stored, situation)):
+        requirements.append(Requirement(labels.ZONE, "NotIn", zones))
     small_enough = catalog.ladder(labels.CPU).between(0, largest)
     return Narrowed((stamps.ON_DEMAND_ONLY, *requirements), types & small_enough, excluded)
+
+
+def _local_zones(parent: NodePool, stored: NodePool | None, situation: Situation) -> tuple[str, ...]:
+    """Those that we have seen it use. A node there would run at list price, and never fill the RIs."""
+    zones = {*named_zones(parent), *(claim.zone for claim in situation.claims[parent.name])}
+    for each in stored.listed if stored else ():
+        zones.update(each.values if (each.key, each.operator) == (labels.ZONE, "NotIn") else ())
+    return tuple(sorted(filter(in_local_zone, zones)))
 
 
 def limited_accelerators(parent: NodePool) -> tuple[str, ...]:
