@@ -62,7 +62,9 @@ def failed_launch(said: Statement) -> Cause:
     text = f"{said.reason} {said.message}"
     cures = (cure for words, cure in _LAUNCH_CURES.items() if re.search(words, text, re.IGNORECASE))
     cure = next(cures, "Karpenter's log has EC2's whole answer.")
-    return Cause("launch-failed", f"EC2 did not launch it. Karpenter says {said.quoted}.", cure)
+    # Without the request's id, launches that failed alike read alike.
+    short = said._replace(message=said.message.partition(" (aws-error-code=")[0])
+    return Cause("launch-failed", f"EC2 did not launch it. Karpenter says {short.quoted}.", cure)
 
 
 def without_a_claim(scene: Scene) -> Iterator[Finding]:

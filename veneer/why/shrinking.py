@@ -75,8 +75,11 @@ class Shrinking:
         fit, catalog = waste.own.fit, self._scene.model.catalog
         same = [label_requirement(ARCH, machine.labels[ARCH])] if ARCH in machine.labels else []
         types = catalog.select(fit.pool.provider, (*waste.own.requirements, *same)) & ~fit.reach.types
-        # Burstable and Xen types are cheap for reasons that few would accept.
-        types &= catalog.having("instance-hypervisor", ["nitro"]) & ~catalog.having("instance-category", "t")
+        # Burstable, Xen and the smallest types are cheap for reasons that few would accept.
+        types &= ~catalog.having("instance-size", ["nano", "micro", "small", "medium"])
+        types &= catalog.having("instance-hypervisor", ["nitro"]) & ~catalog.having(
+            "instance-category", ["t"]
+        )
         types = fit.holding(self._scene.pods.requested(machine.claim.node, daemons=False), types)
         cheapest = self._listed.cheapest([machine.labels.get(CAPACITY_TYPE, "")], types)
         return cheapest if cheapest and cheapest.dollars < waste.price else None

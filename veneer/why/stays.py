@@ -32,7 +32,8 @@ def stays(machine: Machine, pool: PoolRecord, scene: Scene, shrinking: Shrinking
     if too_big and (smaller := shrinking.beyond_the_pool(machine, waste)):
         saving = waste.price - smaller.dollars
         cause = cause._replace(cure=f"Let {pool.source} launch a type such as {smaller.instance_type}.")
-    stuck = saving > _WORTH_LISTING * waste.price or (cause.id != NO_CHEAPER and waste.mostly_idle)
+    # A type that has no price can only be judged by its use.
+    stuck = saving > _WORTH_LISTING * waste.price if waste.price else waste.mostly_idle
     return Finding(
         machine.about,
         State.STAYS,

@@ -151,6 +151,47 @@ def test_a_pending_pod(objects, cause, words):
     assert words in found["message"]
 
 
+def test_a_pool_that_the_pod_selects_is_closer_than_one_that_it_tolerates():
+    objects = [tainted(general(), CILIUM), general("family In r6i", name="other")]
+    pod = waiting(nodeSelector={"karpenter.k8s.aws/instance-family": "c6i"})
+    assert finding(*objects, pod, name="pod/web-0")["cause"] == "taint"
+
+
+OTHERS = (
+    "Failed to schedule pod, incompatible requirements, key team, team In [a] not in team In [b]; "
+    "all available instance types exceed limits for nodepool (NodePool=full)"
+)
+OWN = "; no instance type has the required offering, requirements=karpenter.sh/nodepool In [general]"
+TIME = {"lastTimestamp": ago(10)}  # taken with those of the other Events, however late a test runs
+NOMINATED = event("Pod/web-0", "Nominated", "Pod should schedule on: nodeclaim/gone-1", age=20)
+
+
+@pytest.mark.parametrize(
+    ("message", "events", "cause", "words"),
+    [
+        (OTHERS, [], "unknown", 'says "Failed to schedule pod".'),
+        (OTHERS + OWN, [], "launch-failed", 'says "no instance type has the required offering'),
+        (OTHERS, [event("NodePool/general", "NoCompatibleInstanceTypes", "")], "launch-failed", "no type of"),
+        (
+            OTHERS,
+            [NOMINATED, event("NodeClaim/gone-1", "InsufficientCapacityError", NO_STOCK)],
+            "launch-failed",
+            "Vcpu",
+        ),
+        (
+            "Failed to schedule pod, would schedule against uninitialized nodeclaim/n0",
+            [machine(true=["Launched"])[0]],
+            "not-registered",
+            "It waits for NodeClaim/n0",
+        ),
+    ],
+)
+def test_what_karpenter_says_of_other_pools_is_not_the_cause(message, events, cause, words):
+    [pod], refusal = pods("web", 1, node=""), event("Pod/web-0", "FailedScheduling", message)
+    found = finding(general(), general(name="full"), pod, refusal | TIME, *events, name="pod/web-0")
+    assert (found["cause"], words in found["message"]) == (cause, True)
+
+
 def test_a_pod_that_runs_stands_for_its_node():
     assert finding(general(), *machine(), *pods(), name="pod/web-0")["about"] == "NodeClaim/n0"
 

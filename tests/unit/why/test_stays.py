@@ -107,6 +107,11 @@ def test_the_gate_is_not_blamed_for_a_node_that_has_no_cheaper_type():
     assert why(objects).stdout.startswith("Nothing is stuck.")
 
 
+def test_a_node_that_could_not_cost_less_is_not_listed():
+    objects = [general(consolidationPolicy="WhenEmpty"), *machine(kind="c6i.large"), *pods()]
+    assert (finding(*objects)["cause"], findings(objects)) == ("policy", [])
+
+
 def test_pods_that_keep_coming_restart_the_wait():
     claim, node = machine(true=STARTED[:3])
     claim["status"]["lastPodEventTime"] = ago(20)
