@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m dev.karpenter_bench.isolation
 
-.PHONY: install demo test test-alerts test-image test-karpenter test-upgrades lint format bench bench-speed bench-cost bench-worlds bench-overlays fuzz generate image
+.PHONY: install demo playground test test-alerts test-image test-karpenter test-upgrades lint format bench bench-speed bench-cost bench-worlds bench-overlays fuzz generate image
 
 install: .venv/.installed
 
@@ -19,6 +19,10 @@ $(UV):
 # KEEP=1 leaves the cluster up and prints its kubeconfig.
 demo: install
 	$(BIN)/python -m dev.demo $(if $(KEEP),--keep)
+
+# A cluster in which to follow the walks in docs/. It runs until Ctrl-C.
+playground: install
+	$(BIN)/python -m dev.manual.playground build/playground.sh
 
 # ARGS goes to pytest, as in ARGS=tests/unit. Files run side by side, unless ARGS has -n0.
 test: install

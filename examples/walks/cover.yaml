@@ -1,0 +1,6 @@
+config:
+  commitments:
+    source: aws
+  cover:
+    enabled: true
+    move: true

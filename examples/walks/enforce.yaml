@@ -1,0 +1,2 @@
+reconciler:
+  enabled: false

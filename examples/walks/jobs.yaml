@@ -1,0 +1,15 @@
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata:
+  name: jobs
+spec:
+  template:
+    spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+      requirements:
+        - key: karpenter.k8s.aws/instance-category
+          operator: In
+          values: [c]
+        - key: karpenter.sh/capacity-type
+          operator: In
+          values: [spot]

@@ -1,0 +1,6 @@
+reconciler:
+  enabled: false
+config:
+  guardrails:
+    nitro: {mode: warn}
+    minSize: {mode: warn}
