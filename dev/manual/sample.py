@@ -32,7 +32,7 @@ def populate(plane: ControlPlane, account: Account, manifests: Path) -> None:
     plane.apply(node_class, pool)
     plane.request("PATCH", f"{NODEPOOLS}/web", {"metadata": {"annotations": _HASH}}).raise_for_status()
     resources = {"cpu": str(32 * _NODES), "nodes": str(_NODES)}
-    _report(plane, f"{NODEPOOLS}/web", _holding("Ready") | {"resources": resources})
+    _report(plane, f"{NODEPOOLS}/web", _holding("Ready") | {"resources": resources, "nodes": _NODES})
     _report(plane, f"{EC2NODECLASSES}/default", _holding("Ready"))
     _create(plane, "/api/v1/namespaces/default/serviceaccounts", "ServiceAccount", {"name": "default"})
     owner = _replica_set(plane)

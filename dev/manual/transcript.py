@@ -3,6 +3,7 @@
 In the printed output, `...` stands for any text, and a date stands for any date.
 """
 
+import os
 import re
 import subprocess
 import time
@@ -13,9 +14,9 @@ from typing import NamedTuple
 _BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _STEP = re.compile(r"^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<shown>(?:(?!\$ ).*\n)*)", re.MULTILINE)
 _DATE = r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?"
-_PATIENCE = (
-    90  # seconds. The page tells its reader to wait, or to try again, where a controller has work to do
-)
+_LIKE_A_TERMINAL = {"LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"}
+_SAVE_STATE = r"""{ code=$?; export -p; printf 'cd %q\n(exit %d)\n' "$PWD" $code; } > "$0" """
+_PATIENCE = 90  # seconds for a controller to do its work. The pages tell their readers to wait too
 
 
 class Step(NamedTuple):
@@ -41,18 +42,19 @@ def steps(page: str) -> list[Step]:
 
 
 class Shell:
-    """Each command has a process of its own, but finds the variables and the folder that the last one left."""
+    """Each command has a process of its own, and inherits the last one's variables, folder and `$?`."""
 
     def __init__(self, script: str, folder: Path) -> None:
         self._state = folder / "state.sh"
         self._state.write_text(script)
+        (folder / ".gitconfig").write_text("[user]\nname = reader\nemail = reader@example.com\n")
 
     def run(self, command: str) -> str:
         """Both output streams, as a terminal shows them."""
-        script = f'source "$0"\n{command}\n{{ export -p; printf "cd %q\\n" "$PWD"; }} > "$0"'
+        script = f'source "$0"\n{command}\n{_SAVE_STATE}'
         result = subprocess.run(
             ["bash", "-c", script, self._state],
-            env={"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(self._state.parent), "LANG": "C.UTF-8"},
+            env=_LIKE_A_TERMINAL | {"PATH": os.environ["PATH"], "HOME": str(self._state.parent)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

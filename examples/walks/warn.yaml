@@ -1,6 +1,0 @@
-reconciler:
-  enabled: false
-config:
-  guardrails:
-    nitro: {mode: warn}
-    minSize: {mode: warn}
