@@ -13,6 +13,7 @@ from dev.cluster.processes import wait_until
 from dev.cluster.release import CHART, NAMESPACE, Release, create_namespace
 from tests.builders import GUARDRAILS, overlay, pool
 from tests.releases import ARM, COMPUTE, await_overlays, create, eager, leader, overlay_names
+from veneer.config.section import merged
 
 OURS = "--selector=app.kubernetes.io/instance=veneer"
 
@@ -95,11 +96,11 @@ def test_a_certificate_of_the_users_own_and_a_failing_helm_test(plane):
         assert "doctor" not in plane.kubectl("get", "clusterrolebindings", OURS).stdout
 
 
-def test_the_first_step_of_the_documented_roll_out_changes_nothing(plane):
+def test_the_first_values_of_the_documented_roll_out_change_nothing(plane):
     page = (CHART.parent / "docs/install.md").read_text()
-    values = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-    del values["config"]["prometheusUrl"]  # Release puts one on loopback
-    with Release(plane, values | {"webhook": {"replicas": 1}, "reconciler": {"replicas": 1}}):
+    values = merged(*map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
+    del values["config"]["commitments"]  # Release puts a source on loopback
+    with Release(plane, merged(values, {"webhook": {"replicas": 1}, "reconciler": {"replicas": 1}})):
         manifest = pool("web", "category In m", preferences={1: ARM})
         assert "[nitro]" in plane.apply(manifest).stderr
         assert len(plane.items(NODEPOOLS)[0]["spec"]["template"]["spec"]["requirements"]) == 1

@@ -231,4 +231,4 @@ def test_the_readmes_install_command_is_accepted(plane, monkeypatch):
         r"^helm (install .*?)```", (CHART.parent / "README.md").read_text(), re.DOTALL | re.MULTILINE
     )
     result = plane.helm(*shlex.split(command[1].replace("\\\n", "")), "--dry-run=server")
-    assert 'accountId: "123456789012"' in result.stdout
+    assert "source: aws" in result.stdout

@@ -21,4 +21,6 @@ def test_the_walks_print_what_they_show_and_the_emergency_steps_work(tmp_path):
         for command in commands:
             printed = shell.run(command)
             assert shell.run("echo $?") == "0\n", f"{command}\n{printed}"
-        assert "created" in shell.run("kubectl apply -f batch.yaml")  # the webhook refused it in the first walk
+        assert "created" in shell.run(
+            "kubectl apply -f batch.yaml"
+        )  # the webhook refused it in the first walk

@@ -12,7 +12,9 @@ from dev.manual.transcript import Shell, Step, differences, steps
 from tests.reconciling import veneer
 from veneer.cli.main import COMMANDS
 
-PAGES = {str(path.relative_to(ROOT)): path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+}
 MENTION = re.compile(r"(?:^|[`/|] ?|\$ |=\S+ )veneer ([a-z]+)((?:\\\n|[^`|#>\n])*)", re.MULTILINE)
 OFFLINE = [
     step

@@ -69,9 +69,11 @@ def test_commands_and_their_flags():
         ]
     documented = {row[0].strip("`"): row[1].replace("`", "").split() for row in rows(page("commands"))}
     assert {name for name in documented if name.startswith("veneer")} == set(commands)
+    lacking = {row[0].strip("`"): row[2] for row in rows(page("commands")) if row[0].startswith("`--")}
     for name, command in commands.items():
         flags = {p.opts[0] for p in command.params if isinstance(p, click.Option) and not p.hidden}
-        assert set(documented[name]) == flags - {"--config", "--kubeconfig", "--context", "--version"}, name
+        shared = {flag for flag, others in lacking.items() if f"`{name}`" not in others}
+        assert {*documented[name], *shared} == flags - {"--version"}, name
 
 
 def test_the_public_interface_is_there():
