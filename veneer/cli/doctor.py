@@ -104,7 +104,8 @@ def _examine(cluster: Cluster, config: Config, skip: tuple[str, ...]) -> Iterato
 def _steering(cluster: Cluster, config: Config) -> Iterator[Result]:
     inputs = gather(config, (), None, cluster, commitments=False)
     observed = inputs.observed
-    text, too_long = pricing_pass.estimate(len(observed.pools), observed.overlays.values(), config)
+    pools, overlays = len(observed.pools), observed.overlays.values()
+    text, too_long = pricing_pass.estimate(pools, overlays, config, inputs.catalog)
     yield Result("pricing pass", "warning" if too_long else "ok", text)
     if paused_until(observed.overlays, observed.pools) > observed.now:
         yield Result("pause", "warning", "Discounts are withdrawn until `veneer resume`, or the pause's end.")

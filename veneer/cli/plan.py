@@ -155,6 +155,6 @@ def _remarks(inputs: Inputs) -> Iterator[str]:
     for subject, _, message in inputs.plan.problems:
         yield f"warning: {subject.kind} {subject.name}: {message}" if subject else f"warning: {message}"
     pools, overlays = len(inputs.pools_afterwards), inputs.overlays_afterwards
-    text, too_long = pricing_pass.estimate(pools, overlays, inputs.config)
-    if pricing_pass.seconds(pools, len(overlays)) >= 1:
+    text, too_long = pricing_pass.estimate(pools, overlays, inputs.config, inputs.catalog)
+    if pricing_pass.whole_pass(pools, overlays, inputs.catalog) >= 1:
         yield f"{'warning' if too_long else 'note'}: {text}"

@@ -4,22 +4,43 @@ from collections.abc import Collection
 
 from veneer.config import Config
 from veneer.karpenter import stamps
+from veneer.karpenter.catalog import Catalog
+from veneer.karpenter.labels import AUTO_MODE, EC2, OUR_DOMAIN
 from veneer.karpenter.overlay import Overlay
 from veneer.preferences.overlays import merged
 from veneer.text import count
 from veneer.times import format_duration
 
-_EACH = 0.05  # seconds for one pool and one overlay, with all of EC2's types: see docs/cost.md
+# Seconds for one pool and one overlay, with all of EC2's types: see docs/cost.md.
+_TO_COMPARE = 0.045
+_TO_REPRICE = 0.14  # on top of that, if the overlay matches every type
 _TOO_LONG = 10
 
 
 def seconds(pools: int, overlays: int) -> float:
-    return _EACH * pools * overlays
+    """Karpenter compares every overlay with every pool, whether or not it applies there."""
+    return _TO_COMPARE * pools * overlays
 
 
-def estimate(pools: int, overlays: Collection[Overlay], config: Config) -> tuple[str, bool]:
+def whole_pass(pools: int, overlays: Collection[Overlay], catalog: Catalog | None) -> float:
+    """It also reprices what matches. Without a catalog, that part is left out."""
+    repriced = sum(_repriced(overlay, pools, catalog) for overlay in overlays) if catalog else 0
+    return seconds(pools, len(overlays)) + _TO_REPRICE * repriced
+
+
+def _repriced(overlay: Overlay, pools: int, catalog: Catalog) -> float:
+    """The pools that it applies to, times the share of all types that it matches."""
+    if any(each.key.startswith(OUR_DOMAIN) for each in overlay.requirements):
+        return 0  # a record, or a disabled overlay
+    types = catalog.select(EC2, overlay.requirements) & catalog.select(AUTO_MODE, overlay.requirements)
+    return (len(overlay.pool_names) or pools) * types.bit_count() / catalog.all.bit_count()
+
+
+def estimate(
+    pools: int, overlays: Collection[Overlay], config: Config, catalog: Catalog | None = None
+) -> tuple[str, bool]:
     """A sentence, and whether it is a warning."""
-    taken = seconds(pools, len(overlays))
+    taken = whole_pass(pools, overlays, catalog)
     text = (
         f"With {count(pools, 'pool')} and {count(len(overlays), 'overlay')}, a price change takes Karpenter "
         f"about {format_duration(taken) if taken >= 1 else 'a second or less'}."
@@ -36,8 +57,9 @@ def estimate(pools: int, overlays: Collection[Overlay], config: Config) -> tuple
     ]
     fewer = len(overlays) - len(own) + len(list(merged(own)))
     if config.overlays.merge or fewer == len(overlays):
-        cure = "Let more pools share the same preferences at the same numbers, under overlays.merge."
+        cure = "Use fewer preferences, or let more pools share them at the same numbers, with overlays.merge."
     else:
-        after = format_duration(seconds(pools, fewer))
+        # Merged overlays reprice just as much, so only comparisons are saved.
+        after = format_duration(taken - seconds(pools, len(overlays) - fewer))
         cure = f"Set overlays.merge: true, for {count(fewer, 'overlay')} and about {after}."
     return f"{text} {cure}", True

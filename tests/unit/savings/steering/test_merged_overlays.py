@@ -3,6 +3,7 @@
 import pytest
 
 from dev.cluster.lumina import Scrape
+from dev.karpenter_bench.overlay_pass import PREFERENCES
 from tests.builders import catalog, config, pool
 from tests.planning import Simulated
 from veneer.karpenter.nodepool import parse_nodepool
@@ -72,8 +73,25 @@ def test_switching_removes_an_overlay_only_once_its_successor_exists(merge):
 
 
 def test_a_long_pass_is_warned_of_with_its_cure():
-    text, too_long = pricing_pass.estimate(50, overlays(pools(50), merge=False).values(), config())
-    assert too_long
-    assert "Set overlays.merge: true, for 3 overlays" in text
-    merging = config(overlays={"merge": True})
-    assert not pricing_pass.estimate(50, overlays(pools(50), merge=True).values(), merging)[1]
+    def estimate(merge):
+        planned = overlays(pools(20), merge).values()
+        return pricing_pass.estimate(20, planned, config(overlays={"merge": merge}), catalog())
+
+    (before, too_long), (after, still_too_long) = estimate(merge=False), estimate(merge=True)
+    assert (too_long, still_too_long) == (True, False)
+    assert before.endswith(f"Set overlays.merge: true, for 3 overlays and about {after.split()[-1]}")
+
+
+@pytest.mark.parametrize(
+    ("count", "merge", "measured"), [(5, False, 3.8), (10, False, 14.8), (50, True, 14.0)]
+)
+def test_the_estimate_is_near_what_karpenter_took(count, merge, measured):
+    """The times are those of `make bench-overlays`, in docs/cost.md."""
+    preferences = dict(enumerate(PREFERENCES.values(), 1))
+    planned = overlays([pool(f"pool-{n}", preferences=preferences) for n in range(count)], merge)
+    assert pricing_pass.whole_pass(count, planned.values(), catalog()) == pytest.approx(measured, rel=0.1)
+
+
+def test_a_disabled_overlay_reprices_nothing():
+    planned = Simulated(pools(5), overlays={"disabled": True}).reconcile(None)
+    assert pricing_pass.whole_pass(5, planned.values(), catalog()) == pricing_pass.seconds(5, 15)
