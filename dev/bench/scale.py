@@ -115,7 +115,7 @@ def _steady_seconds(reconciler: LocalReconciler) -> tuple[float, float]:
 
     def totals() -> list[float]:
         passes, queries = "veneer_reconciliation_duration_seconds", "veneer_prometheus_query_duration_seconds"
-        polls = reconciler.metric(f"{queries}_count", query_type="instance_costs")
+        polls = reconciler.metric(f"{queries}_count", query_type="sp_capacity")
         return [
             polls,
             *(reconciler.metric(name) for name in (f"{queries}_sum", f"{passes}_count", f"{passes}_sum")),
