@@ -10,14 +10,16 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.builders import config
+from tests.builders import catalog, config
 from tests.promises.observe import PUBLIC
 from tests.reconciling import veneer
 from veneer.cli.main import COMMANDS
 from veneer.config import Config
 from veneer.files.settings import keys, load_config
 from veneer.publisher.service import Metrics as PublisherMetrics
+from veneer.reconciler.gauges import Instruments
 from veneer.reconciler.metrics import Metrics as ReconcilerMetrics
+from veneer.reconciler.recorder import Recorder
 from veneer.sources.aws import calls
 from webhook.metrics import Metrics as WebhookMetrics
 
@@ -95,7 +97,9 @@ def test_make_targets():
 
 def test_metrics_and_their_labels():
     (webhook := WebhookMetrics(lambda: 0)).follow_watch(lambda: True)
-    registries = (ReconcilerMetrics(config()).registry, webhook._registry, PublisherMetrics().registry)
+    reconciler = ReconcilerMetrics(config()).registry
+    Recorder(config().replacements, catalog(), None, None, Instruments(reconciler), lambda: True)
+    registries = (reconciler, webhook._registry, PublisherMetrics().registry)
     exported = {
         metric._name + ("_total" if metric._type == "counter" else ""): set(metric._labelnames)
         for registry in registries
