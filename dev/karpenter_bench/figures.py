@@ -4,11 +4,14 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from dev.karpenter_bench.bill import RATE, Charge, Commitment, Running, charge
 from dev.karpenter_bench.market import SPOT
 from veneer.karpenter.fields import Json
+
+HOURS_A_MONTH = 730
 
 
 class Span(NamedTuple):
@@ -64,6 +67,7 @@ class Figures(NamedTuple):
     pending: float  # pods, at the end
     past_limit: float  # the most vCPUs by which a launch took a pool past its limit
     counted: float  # dollars: veneer_saved_dollars_total, when it was last read
+    estimated: float  # $/h: what `veneer savings` said could be recovered, from `measured_from` on
 
 
 def figures(events: Sequence[Json], measured_from: float) -> Figures:
@@ -97,7 +101,15 @@ def figures(events: Sequence[Json], measured_from: float) -> Figures:
         pending=sum({e["cluster"]: e["pods"] for e in events if e["event"] == "pending"}.values()),
         past_limit=_past_limit(events),
         counted=next((event["saved"] for event in reversed(of("alive")) if event["saved"]), 0),
+        estimated=_estimated(of("estimate"), measured_from, end),
     )
+
+
+def _estimated(estimates: Sequence[Json], start: float, end: float) -> float:
+    """Each phase has an estimate, and weighs by its minutes. Only a run without Veneer has any."""
+    known = [each for each in estimates if each["monthly"] is not None]
+    minutes = [max(0, min(each["ends"], end) - max(each["begins"], start)) for each in known]
+    return fmean([each["monthly"] / HOURS_A_MONTH for each in known], minutes) if any(minutes) else 0
 
 
 def _on_cover(events: Sequence[Json]) -> int:

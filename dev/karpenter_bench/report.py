@@ -1,6 +1,5 @@
 """Tables of figures, from the records in a folder."""
 
-import json
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +9,6 @@ from dev.karpenter_bench.figures import Figures, figures
 from dev.karpenter_bench.scenarios import SCENARIOS
 from dev.karpenter_bench.worlds import summary
 
-_HOURS_A_MONTH = 730
 _TOLERATED = 1.03  # of the bill with no Veneer
 
 
@@ -77,27 +75,19 @@ class Results:
         for name in self.finished:
             steered, none = self.median(name), self.median(f"{name.rpartition('.')[0]}.none")
             if steered and none and not name.endswith(".none"):
-                estimates = [
-                    each for run in runs_of(self._folder, name) if (each := _estimate(run)) is not None
-                ]
-                rows.append(
-                    [
-                        name,
-                        f"{statistics.median(estimates):.2f}" if estimates else "",
-                        f"{none.bill - steered.bill:.2f}",
-                        f"{steered.counted:.3f}",
-                        f"{(none.whole_bill - steered.whole_bill) * steered.minutes / 60:.3f}",
-                    ]
-                )
-        return _table("Scenario | Estimated, $/h | Saved, $/h | Counted, $ | Saved in the whole run, $", rows)
+                hourly = none.bill - steered.bill
+                in_all = (none.whole_bill - steered.whole_bill) * steered.minutes / 60
+                rows.append([name, *_beside(none.estimated, hourly), *_beside(steered.counted, in_all)])
+        return _table(
+            "Scenario | Estimated, $/h | Saved, $/h | Estimate is off by "
+            "| Counted, $ | Saved in the whole run, $ | Counter is off by",
+            rows,
+        )
 
 
-def _estimate(run: Path) -> float | None:
-    """Each of several clusters estimates as if it were alone, so theirs can't be added."""
-    files = list(run.glob("*/savings.json"))
-    if len(files) != 1 or not (text := files[0].read_text()).startswith("{"):
-        return None
-    return float(json.loads(text).get("recoverableDollarsPerMonth") or 0) / _HOURS_A_MONTH
+def _beside(claimed: float, measured: float) -> list[str]:
+    error = f"{claimed / measured - 1:+.0%}" if claimed and measured > 0 else ""
+    return [f"{claimed:.2f}" if claimed else "", f"{measured:.2f}", error]
 
 
 def _change(steered: Figures, none: Figures) -> str:

@@ -64,11 +64,6 @@ class Run:
             cluster.wait_for_pods(timeout=600)
         settled = time.monotonic() + _SETTLING_SECONDS
         self._start_source()
-        if self._scenario.steering != "none":
-            for cluster in self._clusters:
-                told = cluster.veneer(self._settings, "savings", "--cluster", "--output=json")
-                (cluster.folder / "savings.json").write_text(told.stdout or told.stderr)
-                _save_objects(cluster, "objects-before.json")
         time.sleep(max(0, settled - time.monotonic()))
         self._start_veneers()
 
@@ -155,7 +150,7 @@ class Run:
         return None
 
 
-def _save_objects(cluster: BenchCluster, file: str = "objects.json") -> None:
+def _save_objects(cluster: BenchCluster) -> None:
     """For looking into a run, whose API server can't be reached from outside."""
     paths = {
         "nodePools": NODEPOOLS,
@@ -163,7 +158,7 @@ def _save_objects(cluster: BenchCluster, file: str = "objects.json") -> None:
         **({"nodeOverlays": NODEOVERLAYS} if cluster.overlay_crd else {}),
     }
     objects: Json = {name: cluster.plane.items(f"{path}?resourceVersion=0") for name, path in paths.items()}
-    (cluster.folder / file).write_text(json.dumps(objects))
+    (cluster.folder / "objects.json").write_text(json.dumps(objects))
 
 
 def main(name: str, folder: Path, minutes: float) -> None:

@@ -149,6 +149,13 @@ def test_a_runs_figures(one_move):
     assert (found.moves, found.moved, found.on_cover, found.harmed) == (1, 1, 1, 1)
 
 
+def test_each_phases_estimate_weighs_by_its_measured_minutes(one_move):
+    *events, end = record.read(one_move)
+    phases = [(0, 6, 730 * 6), (6, 10, 730)]
+    told = [{"event": "estimate", "minute": b, "begins": b, "ends": e, "monthly": m} for b, e, m in phases]
+    assert figures([*events, *told, end], measured_from=5).estimated == pytest.approx((6 + 4 * 1) / 5)
+
+
 def test_the_chart_needs_nothing_from_outside(one_move):
     drawn = chart([one_move])
     assert "Cover pools with move" in drawn
