@@ -176,6 +176,29 @@ def test_the_fullest_node_that_fits_goes_first_and_one_at_a_time():
     assert marked_next(world) == [small]
 
 
+def test_a_large_node_is_split_first_when_the_small_ones_would_leave_a_sliver():
+    world = cluster(46)
+    _, _, large = spot(world, "4xlarge", 4), spot(world, "4xlarge", 4), spot(world)
+    assert marked_next(world) == [large]
+
+
+def test_a_moves_room_stays_its_own_until_karpenter_has_launched():
+    world = cluster()
+    world.api.put("nodepools", parent("api"))
+    world.launch("api", "m5.16xlarge", capacity="spot")
+    node = spot(world)
+    assert (marked_next(world), world.limits()[COVER]) == ([node], 64)
+    world.condition(node, "DisruptionReason", "Drifted")
+    world.step()
+    assert world.limits() == {COVER: 64, "api--2-m5": 0}
+
+
+def test_an_on_demand_node_goes_before_a_spot_one():
+    world = cluster(pool=parent("web", "capacity In spot on-demand", "family In m5 m6a"))
+    spot(world)
+    assert world.launch("web", "m6a.4xlarge", pods=3, cpu="4") == marked_next(world)
+
+
 def test_moves_stop_at_the_hourly_number():
     world = cluster(movesPerHour=1)
     first, second = spot(world, "8xlarge", 7), spot(world, "4xlarge", 3)

@@ -49,8 +49,10 @@ def choose(
     moves = Moves(ranking.moves, unseen=ranking.unseen, objections=ranking.objections)
     # Between two moves out of a pool, it goes on holding its other nodes.
     trimming = dict.fromkeys(surplus, 0)
-    if any(move.over is None for move in past):
-        return moves._replace(waiting="one move is made at a time", pools=trimming)
+    if under_way := {move.pool for move in past if move.over is None}:
+        # Karpenter has chosen the replacements but may not have asked for them yet, so their room stays.
+        filling = {each.name: each.open for each in candidates if each.cover.parent in under_way}
+        return moves._replace(waiting="one move is made at a time", pools=filling | trimming)
     if not ranking.moves or ranking.unseen:
         return moves._replace(pools=trimming if ranking.unseen else {}, due=situation.now + _NEXT_LOOK)
     best = ranking.moves[0]

@@ -12,6 +12,7 @@ from veneer.savings.commitments.room import EMPTY
 from veneer.savings.steering.cover.candidates import Candidate
 from veneer.savings.steering.moves import safety
 from veneer.savings.steering.moves.history import PastMove
+from veneer.savings.steering.moves.lookahead import loss
 from veneer.savings.steering.moves.worth import Appraiser
 from veneer.savings.steering.observed import Occupants
 from veneer.savings.steering.situation import Situation
@@ -23,6 +24,7 @@ _CONSIDERED = 50  # nodes of one pool. Each costs a list of its pods
 _TRUSTED = 2 * MINUTE  # how long a look at a node's pods serves for ranking it
 _NEW_POOL = 20  # seconds in which Karpenter may not launch in a new pool yet
 _HOPELESS = 16  # a node this many times the size of the room would have to be nearly empty
+_NEGLIGIBLE = 8  # vCPUs. Loads are only estimates of the nodes that Karpenter will launch
 _MOSTLY_EMPTY = 1 / 3
 _STEADY = 5 * MINUTE  # a cover node may be empty only because a rollout is passing through
 
@@ -78,20 +80,24 @@ class Ranking:
                 break
 
     def _fills(self, openings: Mapping[str, int]) -> list[Move]:
-        """Whole nodes first, the dearest and fullest of them. Then the emptiest of those that fit in part."""
+        """On-demand nodes first, as they cost the most. Then by waste, those that fit whole, the fullest."""
         by_parent: dict[str, dict[str, int]] = defaultdict(dict)
         for name, vcpus in openings.items():
             if vcpus and self._is_ready(each := self._candidates[name]):
                 by_parent[each.cover.parent][name] = vcpus
         ranked = []
         for parent, into in by_parent.items():
-            for node, occupants in self._seen(self._fillers(parent, sum(into.values()))):
-                if found := self._appraiser.appraise(node, occupants.pods, into):
-                    whole = found.share >= 1
-                    rank = not whole, node.capacity_type != ON_DEMAND, -found.load if whole else -found.share
-                    part = "its pods fit" if whole else f"{found.share:.0%} of its load fits"
-                    reason = f"{part} in {either(list(found.into))}, which saves ${found.dollars:,.2f}/h"
-                    ranked.append((rank, Move(node, Purpose.FILL, len(occupants.pods), reason, found.into)))
+            room = sum(into.values())
+            seen = dict(self._seen(self._fillers(parent, room)))
+            appraisals = {node: self._appraiser.appraise(node, seen[node].pods, into) for node in seen}
+            worthwhile = {node: found for node, found in appraisals.items() if found}
+            for node, found in worthwhile.items():
+                others = (each.load for other, each in worthwhile.items() if other is not node)
+                waste = loss(found.load, others, room) // _NEGLIGIBLE
+                part = "its pods fit" if found.share >= 1 else f"{found.share:.0%} of its load fits"
+                reason = f"{part} in {either(list(found.into))}, which saves ${found.dollars:,.2f}/h"
+                move = Move(node, Purpose.FILL, len(seen[node].pods), reason, found.into)
+                ranked.append(((node.capacity_type != ON_DEMAND, waste, -found.share, -found.load), move))
         return [move for _, move in sorted(ranked, key=lambda pair: (pair[0], pair[1].claim.name))]
 
     def _repacks(self, openings: Mapping[str, int]) -> Iterator[Move]:
