@@ -16,7 +16,7 @@ from veneer.karpenter.fields import Json
 from veneer.karpenter.template_hash import HASH, VERSION
 from veneer.times import DAY, format_timestamp
 
-_TYPE, _ZONE = "m5.8xlarge", "b"
+_TYPE, _ZONE = "m5.8xlarge", "a"
 _NODES, _PODS_A_NODE = 5, 8
 _ALLOCATABLE = {"cpu": "31850m", "memory": "118Gi", "pods": "110"}
 _POD = {

@@ -32,7 +32,7 @@ def test_a_context_that_is_down_hides_none_and_one_cluster_counts_once(aws, plan
     result = run("savings", "--all-contexts", "--kubeconfig", path, "-o", "json")
     report = json.loads(result.stdout)
     parts = {each["context"]: each["recoverableDollarsPerMonth"] for each in report["clusters"]}
-    assert parts == {"prod": pytest.approx(2 * 0.1 * 730), "down": None}
+    assert parts == {"prod": pytest.approx(2 * 0.08 * 730), "down": None}
     assert (result.exit_code, "Context down is left out" in result.stderr) == (1, True)
     assert aws.count("savingsplans:DescribeSavingsPlans") == 1
     table = run("savings", "--context", "prod", "--context", "down", "--kubeconfig", path).stdout

@@ -104,7 +104,7 @@ def test_cover_nodes_are_no_demand_where_their_parent_allows_spot(ran):
     found, _ = advise()
     assert {scope: each["covers"] for scope, each in found.items()} == pytest.approx({"all": 4, "m5": 3})
     assert [found["all"]["rate"], found["m5"]["rate"], found["all"]["spot"]] == pytest.approx(
-        [0.75, 0.6, 0.5]
+        [0.75, 0.6, 0.4]
     )
 
 

@@ -85,7 +85,7 @@ def test_a_cluster_recovers_no_more_than_is_idle(aws, tmp_path, capacity, first)
     [web] = report["recoverable"]
     assert (web["pool"], web["vcpus"], web["settings"][0].startswith(first)) == ("web", 16, True)
     assert web["settings"][-2:] == ['annotate it veneer.io/cover-cpu: "16"', "set cover.enabled"]
-    assert 4 * 0.08 * 730 <= report["recoverableDollarsPerMonth"] <= 4 * 0.12 * 730
+    assert report["recoverableDollarsPerMonth"] == pytest.approx(4 * 0.08 * 730)  # spot, in the cheapest zone
 
 
 def test_history_costs_money_so_it_is_asked_for(aws, monkeypatch):

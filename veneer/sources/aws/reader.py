@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from statistics import fmean
 
 from veneer.config import Config
 from veneer.config.sources import group_of
@@ -171,8 +170,8 @@ class Reader:
 
 
 def _by_type(prices: Sequence[Price]) -> dict[str, float]:
-    """The mean of the zones."""
+    """The price in the cheapest zone, which is where Karpenter launches unless something stops it."""
     zones = defaultdict(list)
     for price in prices:
         zones[price.instance_type].append(price.dollars)
-    return {name: round(fmean(dollars), 9) for name, dollars in zones.items()}
+    return {name: min(dollars) for name, dollars in zones.items()}

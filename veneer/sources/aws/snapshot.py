@@ -133,7 +133,7 @@ class Market:
     region: str
     rates: Sequence[PlanRates]
     list_prices: Mapping[str, Amount]
-    spot_prices: Mapping[str, Amount]  # the mean of the zones, whose names differ between accounts
+    spot_prices: Mapping[str, Amount]  # of the cheapest zone. Zones' names differ between accounts
 
 
 class Snapshot(NamedTuple):

@@ -13,7 +13,7 @@ def connect(config: Config, observe: Observer) -> Source:
 
 
 def prices(config: Config) -> list[Price]:
-    """Spot prices are the mean of the zones."""
+    """Spot prices are those of the cheapest zone."""
     usage = PublishedSource(config, lambda *_: None).read()
     if usage.error:
         raise UnavailableError(usage.error)
