@@ -5,15 +5,16 @@ from collections.abc import Collection
 from veneer.config import Config
 from veneer.karpenter import stamps
 from veneer.karpenter.catalog import Catalog
-from veneer.karpenter.labels import AUTO_MODE, EC2, OUR_DOMAIN
+from veneer.karpenter.labels import AUTO_MODE, EC2, ON_DEMAND, OUR_DOMAIN, SPOT
 from veneer.karpenter.overlay import Overlay
+from veneer.karpenter.requirements import capacity_types
 from veneer.preferences.overlays import merged
 from veneer.text import count
 from veneer.times import format_duration
 
 # Seconds for one pool and one overlay, with all of EC2's types: see docs/cost.md.
 _TO_COMPARE = 0.045
-_TO_REPRICE = 0.14  # on top of that, if the overlay matches every type
+_TO_REPRICE = 0.14  # on top of that, if the overlay matches every type, both spot and on demand
 _TOO_LONG = 10
 
 
@@ -29,11 +30,13 @@ def whole_pass(pools: int, overlays: Collection[Overlay], catalog: Catalog | Non
 
 
 def _repriced(overlay: Overlay, pools: int, catalog: Catalog) -> float:
-    """The pools that it applies to, times the share of all types that it matches."""
+    """The pools that it applies to, times the share of all offerings that it matches."""
     if any(each.key.startswith(OUR_DOMAIN) for each in overlay.requirements):
         return 0  # a record, or a disabled overlay
     types = catalog.select(EC2, overlay.requirements) & catalog.select(AUTO_MODE, overlay.requirements)
-    return (len(overlay.pool_names) or pools) * types.bit_count() / catalog.all.bit_count()
+    markets = {SPOT, ON_DEMAND}.intersection(capacity_types(overlay.requirements))
+    share = types.bit_count() / catalog.all.bit_count() * len(markets) / 2
+    return (len(overlay.pool_names) or pools) * share
 
 
 def estimate(

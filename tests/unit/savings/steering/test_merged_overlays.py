@@ -92,6 +92,15 @@ def test_the_estimate_is_near_what_karpenter_took(count, merge, measured):
     assert pricing_pass.whole_pass(count, planned.values(), catalog()) == pytest.approx(measured, rel=0.1)
 
 
+def test_a_commitments_overlay_costs_by_the_offerings_that_it_matches():
+    def extra(scrape):
+        planned = overlays([pool("web")], False, scrape).values()
+        return pricing_pass.whole_pass(100, planned, catalog()) - pricing_pass.seconds(100, 1)
+
+    assert 0 < extra(Scrape().plan("m5", 10, 5)) < 0.1
+    assert extra(Scrape().compute(400, 300)) == pytest.approx(100 * 0.14 / 2)
+
+
 def test_a_disabled_overlay_reprices_nothing():
     planned = Simulated(pools(5), overlays={"disabled": True}).reconcile(None)
     assert pricing_pass.whole_pass(5, planned.values(), catalog()) == pricing_pass.seconds(5, 15)
