@@ -121,15 +121,28 @@ def test_a_short_history_is_not_tested_and_it_says_so():
     assert "too short" in next(cautions(history, advice))
 
 
-@pytest.mark.skipif(not os.environ.get("VENEER_REFERENCE_DIR"), reason="needs VENEER_REFERENCE_DIR")
-def test_it_finds_the_best_level_of_shaved_ice():
+@pytest.fixture(scope="module")
+def shaved_ice():
     """The paper is from ICPE 2025. The data is Snowflake-Labs/shavedice-dataset (Snowflake, CC BY 4.0)."""
+    if not os.environ.get("VENEER_REFERENCE_DIR"):
+        pytest.skip("needs VENEER_REFERENCE_DIR")
     by_hour = Counter()
     with gzip.open(Path(os.environ["VENEER_REFERENCE_DIR"], "data/shaved-ice-hourly.csv.gz"), "rt") as file:
         for hour, _, _, use in csv.reader(line for line in file if "2024-01-07" <= line < "2024-01-21"):
             by_hour[hour] += float(use)
     peak = max(by_hour.values())
-    [advice] = advised(past(all=[100 * by_hour[hour] / peak for hour in sorted(by_hour)]), rate=1 / 2.1)
+    return [100 * by_hour[hour] / peak for hour in sorted(by_hour)]
+
+
+def test_it_finds_the_best_level_of_shaved_ice(shaved_ice):
+    [advice] = advised(past(all=shaved_ice), rate=1 / 2.1)
     # 336 hours are exactly 160 times 2.1, so every level between two neighbouring hours costs the same.
     assert advice.covers == pytest.approx(77.44, abs=0.02)
     assert advice.cost(advice.covers) == pytest.approx(advice.cost(77.44), abs=1e-9)
+
+
+def test_what_it_costs_to_count_spot_tolerant_use_as_demand(shaved_ice):
+    split = [0.4 * use for use in shaved_ice], [0.6 * use for use in shaved_ice]
+    [right], [naive] = (advised(past(all=use), rate=0.72, spot=0.38) for use in (split, shaved_ice))
+    assert naive.covers / right.covers == pytest.approx(2.25, abs=0.005)
+    assert right.cost(naive.covers) / right.cost(right.covers) == pytest.approx(1.29, abs=0.005)
