@@ -9,6 +9,7 @@ import yaml
 from yaml.constructor import ConstructorError, SafeConstructor
 from yaml.reader import ReaderError
 
+from veneer.files.plain_yaml import read_plain
 from veneer.files.source import Source, SourceError
 from veneer.files.yaml_limits import TOO_DEEP, inspect
 
@@ -123,6 +124,8 @@ def read_documents(source: Source, scalars: type[SafeConstructor] = Typed) -> It
 def _json_values(source: Source) -> list[Source]:
     """JSON needs no --- between values, as jq prints them. Empty for what isn't JSON."""
     parts, text, end, lines = [], source.text, 0, source.lines_before
+    if text.lstrip()[:1] not in '{["':
+        return []
     try:
         while found := _NOT_BLANK.search(text, end):
             start, (_, end) = end, json.JSONDecoder().raw_decode(text, found.start())
@@ -140,6 +143,9 @@ def _read(source: Source, scalars: type[SafeConstructor]) -> Iterator[Document]:
     # JSON may write an emoji as two escapes, which only the slower of PyYAML's parsers accepts.
     loader = yaml.SafeLoader if "\\ud8" in text or "\\uD8" in text else yaml.CSafeLoader
     try:
+        if scalars is Typed and (plain := read_plain(text)) is not None:
+            yield from (Document(source, node, value) for node, value in plain if value is not None)
+            return
         inspect(source, yaml.parse(text, loader))
         for node in yaml.compose_all(text, loader):
             if (value := scalars().construct_document(node)) is not None:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from veneer.errors import InputError
 
 MAX_BYTES = 64 * 2**20
+_SMALL = 2**16
+_LONGEST_MENTION = 2_200  # characters
 STDIN, STDIN_NAME = "-", "<stdin>"
 _PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".html")
 
@@ -68,8 +70,10 @@ def read_source(path: str | Path) -> Source:
         if path == STDIN:
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
         else:
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+            with open(path, "rb") as file:  # noqa: PTH123 (a Path for each file is slow)
+                # `read` sets aside as much memory as it is asked for, and most files are small.
+                data = file.read(_SMALL)
+                data += file.read(MAX_BYTES + 1 - _SMALL) if len(data) == _SMALL else b""
     except OSError as error:
         raise unreadable(name, error) from None
     if len(data) > MAX_BYTES:
@@ -84,12 +88,12 @@ def read_source(path: str | Path) -> Source:
 def mentions(path: str | Path, pattern: re.Pattern[str]) -> bool:
     """Whether a file has the pattern, whatever its size and whether or not it is text."""
     try:
-        with Path(path).open("rb") as file:
+        with open(path, "rb") as file:  # noqa: PTH123
             encoding, tail = json.detect_encoding(file.peek(4)[:4]), ""
-            for chunk in codecs.iterdecode(iter(lambda: file.read(2**22), b""), encoding, "replace"):
+            for chunk in codecs.iterdecode(iter(lambda: file.read(_SMALL), b""), encoding, "replace"):
                 if pattern.search(tail + chunk):
                     return True
-                tail = chunk[-200:]
+                tail = chunk[-_LONGEST_MENTION:]
     except OSError as error:
         raise unreadable(str(path), error) from None
     return False

@@ -8,6 +8,7 @@ from tests.builders import GUARDRAILS, pool
 from tests.judging import annotated, as_yaml
 from veneer.errors import InputError
 from veneer.files import source, yaml_limits
+from veneer.files.documents import read_documents
 from veneer.repository.manifests import nodepools_in, read_manifests
 
 POOL = annotated(pool("a", *GUARDRAILS), {"note": "caf\u00e9 \U0001f680"})
@@ -129,4 +130,20 @@ def test_nesting_up_to_the_limit_is_read(read):
 def test_size_limits(read, monkeypatch, module, limit, says):
     monkeypatch.setattr(module, limit, 20)
     with pytest.raises(InputError, match=says):
-        read(TEXT)
+        read(TEXT + "#" * 20_000)  # no short text can pass the real limits, so none is counted
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("1", "-1", "+1", "0", "010", "0x1f", "1_000", "22:00", "1.5", "1e3", ".inf", "2026-01-31", "'1'"),
+        *("yes", "Off", "~", "", "null", "=", "!a b", "! 1", "!!str 1", "[a, {b: [1]}]", "{1: a}", "{~: a}"),
+        *("{<<: {a: 1}, b: 2}", "|\n  a\n  b", "a\n---\n---\n- b"),
+    ],
+)
+def test_the_quick_reader_and_the_full_one_agree(value):
+    text = f"key: {value}\n"
+    quick, full = (list(read_documents(source.Source("a", each))) for each in (text, text + "#" * 20_000))
+    assert [(repr(d.value), d.line_of("key")) for d in quick] == [
+        (repr(d.value), d.line_of("key")) for d in full
+    ]
