@@ -33,6 +33,8 @@ KNOWN = [
     ('[format("%s-%03d %q%%", "a", 7, "b"), formatlist("%s.%s", ["a"], "x")]', ['a-007 "b"%', ["a.x"]]),
     ('[split(",", replace("a;b", ";", ",")), indent(2, "a\\nb"), tostring(5)]', [["a", "b"], "a\n  b", "5"]),
     ('yamldecode(yamlencode({ a = ["2", 2, "no", "m5.large"] }))', {"a": ["2", 2, "no", "m5.large"]}),
+    ('yamlencode([{ k = "a/b", n = 2, t = "c\\nd" }])', '- "k": "a/b"\n  "n": 2\n  "t": |-\n    c\n    d\n'),
+    ('replace(yamlencode({ a = "1", b = "x" }), "/\\"([0-9]+)\\"/", "$1$2$$")', '"a": 1$\n"b": "x"\n'),
     ('jsonencode({ b = [1, "x"], a = null })', '{"a":null,"b":[1,"x"]}'),
     ("<<-E\n    a:\n\n      b: ${{ c = 1 }.c}\n  E\n", "a:\n\n  b: 1\n"),
     ("<<E\n a\n%{ for v in [1, 2] ~}\n - ${v}\n%{ endfor ~}\n b\nE\n", " a\n - 1\n - 2\n b\n"),

@@ -151,6 +151,20 @@ def test_what_only_a_plan_knows_is_named_with_the_command():
     assert "`terraform show -json PLAN | veneer check -`" in checked.stderr
 
 
+def test_a_module_that_takes_its_whole_pool_from_a_variable_gets_no_made_up_verdict():
+    manifest = """{
+      apiVersion = "karpenter.sh/v1"
+      kind       = "NodePool"
+      spec = { template = { spec = merge(
+        { nodeClassRef = { group = "karpenter.k8s.aws", kind = "EC2NodeClass", name = "a" } },
+        length(var.pool.rules) == 0 ? {} : { requirements = var.pool.rules }
+      ) } }
+    }"""
+    lay_out({"main.tf": applied(f"yamlencode({manifest})")})
+    checked = Checked(".")
+    assert (checked.code, checked.verdicts, len(checked.unjudged)) == (2, [], 1)
+
+
 def test_an_unknown_role_or_zone_stops_nothing():
     manifests = as_yaml(pool("web", "family In m6i", "zone In ZONE"), node_class(role="${module.k.role}"))
     lay_out({"main.tf": applied(heredoc(manifests.replace("ZONE", "${var.zone}")))})

@@ -183,6 +183,9 @@ class Scope:
             results = [self.value(branch) for branch in branches]
             if any(map(is_unknown, results)):
                 return derived("if", value, results)
+            # Likewise one with unknown parts, beside an empty one. Its placeholders say what is open.
+            if len(filled := [each for each in results if each]) == 1 and _mentions(filled[0], value):
+                return filled[0]
         return self.value(branches[0 if self._holds(condition) else 1])
 
     def _binary(self, node: Node) -> Any:
@@ -255,6 +258,11 @@ class Scope:
         if name == "try":
             raise EvaluationError
         return False
+
+
+def _mentions(value: Any, condition: str) -> bool:
+    """Whether it holds the unknown that the condition is computed from."""
+    return isinstance(value, dict | list) and condition.partition("~")[0].removesuffix("}") in repr(value)
 
 
 def _template_string(scope: Scope, text: str, names: Mapping[str, Any]) -> str:

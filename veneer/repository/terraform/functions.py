@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -27,6 +28,7 @@ from veneer.repository.terraform.values import (
 )
 
 _VERB = re.compile(r"%(?:%|([-+ 0]*[0-9]{0,2}(?:\.[0-9]{1,2})?)([svdfqt]))")
+_GROUP = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 _MAX_RANGE = 1024  # Terraform's own
 
 
@@ -68,8 +70,18 @@ def _decode(text: str) -> Any:
     return only
 
 
+class _Quoting(yaml.SafeDumper):
+    """Terraform quotes every string, and modules take the quotes off again with `replace`."""
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else '"')
+
+
+_Quoting.add_representer(str, _Quoting.represent_str)
+
+
 def _yamlencode(value: Any) -> Text:
-    text = yaml.safe_dump(plain(value), width=2**30, allow_unicode=True)
+    text = yaml.dump(plain(value), Dumper=_Quoting, width=2**30, allow_unicode=True)
     return text_from(text.removesuffix("...\n"), None, value)
 
 
@@ -128,9 +140,21 @@ def _formatlist(template: str, *arguments: Any) -> list[str]:
 
 
 def _replace(text: str, old: str, new: str) -> str:
-    if len(old) > 1 and old[0] == old[-1] == "/":  # a pattern in Go's dialect
-        return derived("replace", text, old, new)
-    return text.replace(old, as_string(new))
+    if not (len(old) > 1 and old[0] == old[-1] == "/"):
+        return text.replace(old, as_string(new))
+    # Go's patterns are Python's, but for classes such as [[:alpha:]], and for what Python refuses.
+    if is_known(old) and "[:" not in old and not is_unknown(text):
+        with suppress(re.error):
+            return re.sub(old[1:-1], lambda found: _expanded(as_string(new), found), text, flags=re.ASCII)
+    return derived("replace", text, old, new)
+
+
+def _expanded(template: str, found: re.Match[str]) -> str:
+    """As in Go, a group that doesn't exist is empty."""
+    groups = {
+        str(number): text for number, text in enumerate((found[0], *found.groups()))
+    } | found.groupdict()
+    return _GROUP.sub(lambda named: named[1] or groups.get(named[2] or named[3]) or "", template)
 
 
 def _range(*limits: Any) -> list[int]:

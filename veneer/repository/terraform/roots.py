@@ -111,6 +111,8 @@ def _rendered(
     for run in runs:
         assumed = f" (if {clip(first.conditions[run.denied], 80)} is false)" if run.denied else ""
         outcome = _Evaluation(run, label + assumed, folders, files).of(variables)
+        if run.denied:  # what that switches off has been judged as switched on
+            outcome.items[:] = [i for i in outcome.items if not (isinstance(i, Found) and i.dormant)]
         if _new(outcome, total):
             total.items.extend(_marked(item, label + assumed, run.denied) for item in outcome.items)
             total.releases.extend(outcome.releases)
