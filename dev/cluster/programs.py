@@ -1,4 +1,4 @@
-"""The programs of the control plane, installed from conda-forge on first use."""
+"""The programs of the control plane and two linters, installed from conda-forge on first use."""
 
 import asyncio
 import functools
@@ -16,6 +16,8 @@ PACKAGES = {
     "prometheus": "2.34.0",
     "opa": "1.17.0",
 }
+LINTERS = {"actionlint": "1.7.12", "shellcheck": "0.11.0"}  # for the GitHub Action
+_SETS = {"programs": PACKAGES, "linters": LINTERS}
 _WHAT_WORKS = (
     "These still work: `make test ARGS=tests/unit`, `make lint`, and the offline commands "
     "`veneer check`, `fix`, `plan` and `explain`."
@@ -23,23 +25,27 @@ _WHAT_WORKS = (
 
 
 def program(name: str) -> Path:
-    return _prefix() / "bin" / name
+    return _prefix("programs") / "bin" / name
+
+
+def linter(name: str) -> Path:
+    return _prefix("linters") / "bin" / name
 
 
 @functools.cache
-def _prefix() -> Path:
+def _prefix(folder: str) -> Path:
     if not sys.platform.startswith("linux"):
         raise UnavailableError(f"The local control plane needs Linux, not {sys.platform}. {_WHAT_WORKS}")
     import fcntl
 
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "veneer"
-    prefix, specs = cache / "programs", [f"{name}=={version}" for name, version in PACKAGES.items()]
+    prefix, specs = cache / folder, [f"{name}=={version}" for name, version in _SETS[folder].items()]
     receipt = prefix / "installed.txt"  # written last, so that an interrupted install is finished next time
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not receipt.exists() or receipt.read_text().split() != specs:
-            print(f"Installing {', '.join(PACKAGES)} into {prefix}. This happens once.", file=sys.stderr)
+            print(f"Installing {', '.join(_SETS[folder])} into {prefix}. This happens once.", file=sys.stderr)
             asyncio.run(_install(specs, prefix, cache))
             receipt.write_text("\n".join(specs))
     return prefix
