@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.builders import node_class as node_class
 from tests.builders import pool
 from tests.judging import as_yaml, run
 
@@ -65,16 +66,6 @@ def sarif_places(*arguments):
     (only,) = json.loads(run("check", "-o", "sarif", *arguments).stdout)["runs"]
     found = (result["locations"][0]["physicalLocation"] for result in only["results"])
     return [f"{each['artifactLocation']['uri']}:{each['region']['startLine']}" for each in found]
-
-
-def node_class(name="default", **spec):
-    spec = {"amiSelectorTerms": [{"alias": "al2023@latest"}], **spec}
-    return {
-        "apiVersion": "karpenter.k8s.aws/v1",
-        "kind": "EC2NodeClass",
-        "metadata": {"name": name},
-        "spec": spec,
-    }
 
 
 def deployment(replicas):

@@ -1,4 +1,4 @@
-# What takes room on every node. Only the fields that `veneer explain` reads are here.
+# What takes room on every node.
 apiVersion: karpenter.k8s.aws/v1
 kind: EC2NodeClass
 metadata:
@@ -6,6 +6,11 @@ metadata:
 spec:
   amiSelectorTerms:
     - alias: al2023@latest
+  role: karpenter-node
+  subnetSelectorTerms:
+    - tags: {karpenter.sh/discovery: my-cluster}
+  securityGroupSelectorTerms:
+    - tags: {karpenter.sh/discovery: my-cluster}
   kubelet:
     maxPods: 110
 ---

@@ -17,7 +17,12 @@ def examine(plane):
         return {r.check: r for r in check_network(plane.api, config(network=network).network, catalog())}
 
     yield results
-    for each in ("daemonset/aws-node", "configmap/cilium-config", "crd/ciliumnodes.cilium.io"):
+    for each in (
+        "daemonset/aws-node",
+        "daemonset/cilium",
+        "configmap/cilium-config",
+        "crd/ciliumnodes.cilium.io",
+    ):
         plane.kubectl("delete", each, "--namespace=kube-system", "--ignore-not-found")
 
 
@@ -34,6 +39,13 @@ def aws_node(*switches, **pod):
             "template": {"metadata": {"labels": labels}, "spec": spec},
         },
     }
+
+
+def cilium_agent(*compute_types):
+    on = {"key": "eks.amazonaws.com/compute-type", "operator": "In", "values": list(compute_types)}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [on]}]}
+    agent = aws_node(affinity={"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}})
+    return agent | {"metadata": {"name": "cilium", "namespace": "kube-system"}}
 
 
 def cilium(data):
@@ -60,6 +72,9 @@ def cilium_node(name, instance_type, **eni):
         ([aws_node(), cilium({"cni-chaining-mode": "aws-cni", "ipam": "cluster-pool"})], "vpc-cni"),
         ([aws_node(), cilium({"ipam": "cluster-pool"})], "overlay"),
         ([cilium({"ipam": "eni"})], "vpc-cni"),
+        ([cilium({"ipam": "cluster-pool", "cni-chaining-mode": "portmap"})], "overlay"),
+        ([aws_node(), cilium({"ipam": "cluster-pool"}), cilium_agent("hybrid")], "vpc-cni"),
+        ([aws_node(), cilium({"ipam": "cluster-pool"}), cilium_agent("hybrid", "ec2")], "overlay"),
     ],
 )
 def test_the_mode_to_set_is_named(examine, objects, mode):
@@ -74,6 +89,18 @@ def test_custom_networking_reserves_an_eni(examine):
         in examine(aws_node("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"), mode="vpc-cni")["network"].detail
     )
     assert examine(mode="vpc-cni", reservedENIs=1)["network"].status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("cni", "reserved"),
+    [
+        (aws_node("ENABLE_POD_ENI"), 1),
+        (aws_node("ENABLE_POD_ENI", "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"), 2),
+        (cilium({"ipam": "eni", "cni-config": '{"eni": {"first-interface-index": 1}}'}), 1),
+    ],
+)
+def test_a_trunk_for_security_groups_and_ciliums_first_index_reserve_enis(examine, cni, reserved):
+    assert f"Set network.reservedENIs to {reserved}." in examine(cni, mode="vpc-cni")["network"].detail
 
 
 def test_an_aws_node_that_is_switched_off_is_no_evidence(examine):

@@ -42,7 +42,9 @@ def fix(
     With - as PATH, reads standard input and prints the result.
     """
     config, stored = look_up(cluster, config_path, kubeconfig, context)
-    judge = Judge(config.model_copy(update={"guardrails": config.guardrails.fixing()}), stored)
+    if (fixing := config.guardrails.fixing()) != config.guardrails:
+        config = config.model_copy(update={"guardrails": fixing})
+    judge = Judge(config, stored)
     with Progress() as progress:
         result = judge.files(paths, reading, updates=False, report=progress.show)
     by_file: dict[str, list[Judged]] = defaultdict(list)

@@ -26,8 +26,12 @@ RULES = (
         "budget", "Disruption budgets are valid, sometimes allow disruption and always limit it.", "budgets"
     ),
     Rule("pdb", "A PodDisruptionBudget allows an eviction when all its pods are healthy.", "pdb"),
+    Rule("startup-taint", "A taint that an agent lifts is among the pool's startup taints."),
+    Rule("ami", "A pool that is set up to keep its nodes doesn't lose them to each new AMI."),
+    Rule("reservation", "Some pool can launch into the capacity reservations that a class selects."),
+    Rule("overlay", "A NodeOverlay matches something, and conflicts with no other."),
     Rule("drift", "An update replaces no running node."),
     Rule("name", "A NodePool's name fits in a label."),
     Rule("limits", "A NodePool is small enough to be judged."),
-    Rule("schema", "An object has the fields, types and values that its CRD asks for."),
+    Rule("schema", "An object has the fields, types and values that its CRD and Karpenter ask for."),
 )

@@ -52,8 +52,8 @@ class InstanceType(NamedTuple):
 
     @property
     def pod_addresses(self) -> int:
-        """With prefix delegation, and pods on secondary ENIs only."""
-        return (self.enis - 1) * self.ipv4_per_eni * ADDRESSES_PER_PREFIX
+        """With prefix delegation on every ENI. Each keeps one address for itself."""
+        return self.enis * (self.ipv4_per_eni - 1) * ADDRESSES_PER_PREFIX
 
 
 def family_of(type_name: str) -> str:

@@ -28,7 +28,8 @@ class Density(NamedTuple):
         if self.mode in ("ipv6", "overlay") or (self.node_class and self.node_class.windows):
             return math.inf
         if self.mode == "cilium-prefix":
-            return instance.pod_addresses
+            reserved = self.reserved_enis * (instance.ipv4_per_eni - 1) * ADDRESSES_PER_PREFIX
+            return max(0, instance.pod_addresses - reserved)
         plain = eni_limited_pods(instance, self.reserved_enis)
         if self.mode == "vpc-cni" or instance.labels[HYPERVISOR] == "xen" or not plain:
             return plain

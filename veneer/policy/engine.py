@@ -83,6 +83,12 @@ class Policy:
             return Verdict((warning(schema.ID, error.path, f"{error}, so it was not judged."),))
         return Verdict(tuple(findings))
 
+    def admit_other(self, raw: Json, stored: Json | None = None, known: Known = NOTHING) -> Verdict:
+        """As `judge`, after the API server's own check of the schema."""
+        faults, verdict = tuple(schema.of_other(raw)), self.judge(raw, stored, known)
+        kept = (each for each in verdict.findings if not (each.rule == schema.ID and faults))
+        return Verdict((*faults, *kept))
+
     def _validate(
         self, pool: NodePool, stored: NodePool | None, known: Known, checks: list[Check]
     ) -> Verdict:

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from veneer.karpenter import fields, nodeclass, nodepool
+from veneer.karpenter import fields, nodeclass, nodepool, overlay
 from veneer.karpenter.fields import Json, SchemaError
 from veneer.karpenter.labels import EC2
 from veneer.karpenter.nodeclass import NodeClass, class_ref, parse_node_class
 from veneer.karpenter.nodepool import REQUIREMENTS_PATH, NodePool, parse_nodepool
+from veneer.karpenter.overlay import Overlay, parse_overlay
 from veneer.karpenter.quantities import NODES, ONE, parse_resources
 from veneer.karpenter.requirements import parse_requirements
 from veneer.karpenter.unreadable import read_all
+from veneer.policy.cilium import Settings, settings_in
 from veneer.scheduling.pdbs import REPLICATED_KINDS, SCALER_KINDS, Replicas, declared_replicas
 
 _WORKLOADS = (*REPLICATED_KINDS, *SCALER_KINDS)
@@ -27,6 +29,8 @@ class Known:
     nodes: Mapping[str, int] = field(default_factory=dict)  # how many each stored pool has
     workloads: tuple[Json, ...] = ()
     every_class: bool = False  # a class that is missing here doesn't exist
+    beside: tuple[Json, ...] = ()  # the pools and overlays that are applied with it
+    cilium: Settings = field(default_factory=dict)
 
     @classmethod
     def of(cls, manifests: Iterable[Json], stored: Iterable[Json] = ()) -> Self:
@@ -41,6 +45,8 @@ class Known:
             {name: pool for name, (pool, _) in pools.items()},
             {name: nodes for name, (_, nodes) in pools.items()},
             tuple(raw for raw in manifests if raw.get("kind") in _WORKLOADS),
+            beside=tuple(raw for raw in manifests if raw.get("kind") in ("NodePool", "NodeOverlay")),
+            cilium=next(filter(None, map(settings_in, manifests + stored)), {}),
         )
 
     def over(self, wider: "Known") -> "Known":
@@ -49,7 +55,9 @@ class Known:
             {**wider.classes, **self.classes},
             {**wider.pools, **self.pools},
             {**wider.nodes, **self.nodes},
-            tuple({id(raw): raw for raw in self.workloads + wider.workloads}.values()),
+            _joined(self.workloads, wider.workloads),
+            beside=_joined(self.beside, wider.beside),
+            cilium=self.cilium or wider.cilium,
         )
 
     def class_of(self, pool: NodePool) -> NodeClass | None:
@@ -57,6 +65,17 @@ class Known:
 
     def pools_of(self, node_class: str) -> list[NodePool]:
         return [pool for _, pool in sorted(self.pools.items()) if class_name(pool) == node_class]
+
+    @cached_property
+    def every_pool(self) -> list[NodePool]:
+        """As they would stand afterwards. A repository may have several of one name."""
+        given, _ = read_all(_only(self.beside, nodepool.API_VERSION, "NodePool"), parse_nodepool)
+        names = {pool.name for pool in given}
+        return [*given, *(pool for name, pool in self.pools.items() if name not in names)]
+
+    @cached_property
+    def overlays(self) -> list[Overlay]:
+        return read_all(_only(self.beside, overlay.API_VERSION, "NodeOverlay"), parse_overlay)[0]
 
     @cached_property
     def replicas(self) -> list[Replicas]:
@@ -107,7 +126,11 @@ def _readable(requirement: Json) -> bool:
     return False
 
 
-def _only(objects: list[Json], api_version: str, kind: str) -> list[Json]:
+def _joined(these: tuple[Json, ...], those: tuple[Json, ...]) -> tuple[Json, ...]:
+    return tuple({id(raw): raw for raw in these + those}.values()) if these else those
+
+
+def _only(objects: Iterable[Json], api_version: str, kind: str) -> list[Json]:
     return [raw for raw in objects if raw.get("kind") == kind and raw.get("apiVersion") == api_version]
 
 

@@ -1,4 +1,4 @@
-"""What a proposal changes, for each pool: against a cluster, or against the same files at another revision."""
+"""What a proposal changes, for each pool: against a cluster, or the same files at another revision."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -134,7 +134,7 @@ def _of_lone_classes(before: Proposal, after: Proposal) -> Iterator[Effect]:
 def _paired(
     before: Sequence[Proposed[T]], after: Sequence[Proposed[T]]
 ) -> Iterator[tuple[Proposed[T] | None, Proposed[T] | None]]:
-    """By name and place. One that has moved is compared with each of its name that is no longer where it was."""
+    """By name and place. One that has moved is compared with each of its name that has left its place."""
     old, new = ({(each.found.name, each.found.unit): each for each in side} for side in (before, after))
     moved = defaultdict(list)
     for key in new.keys() - old.keys():

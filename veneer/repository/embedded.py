@@ -12,7 +12,9 @@ import yaml
 
 from veneer.files.documents import Document
 from veneer.files.source import Place, Source, SourceError
-from veneer.repository.found import CILIUM_CONFIG, COMPANIONS, Found, is_wanted, is_whole
+from veneer.policy import cilium
+from veneer.policy.rules.autoscaler_habits import SAFE_TO_EVICT
+from veneer.repository.found import COMPANIONS, Found, is_wanted, is_whole
 from veneer.repository.manifests import KARPENTER_MENTION, POOL_MENTION, claims_to_be_a_pool, objects_of
 from veneer.repository.templates import Directive, deciding, read_template
 from veneer.repository.walk import MANIFEST_SUFFIXES
@@ -20,7 +22,7 @@ from veneer.repository.walk import MANIFEST_SUFFIXES
 SCRIPT_SUFFIXES = (".tf", ".tofu", ".tfvars", ".hcl", ".sh", ".bash", ".zsh")
 TEMPLATE_SUFFIXES = (".tpl", ".tftpl", ".tmpl", ".gotmpl", ".template", ".j2", ".jinja", ".envsubst")
 ANY_MENTION = re.compile(
-    rf"{POOL_MENTION.pattern}|kind\W{{1,40}}({'|'.join(COMPANIONS)})|name\W{{1,40}}{CILIUM_CONFIG}",
+    rf"{POOL_MENTION.pattern}|kind\W{{1,40}}({'|'.join(COMPANIONS)})|name\W{{1,40}}{cilium.CONFIG_NAME}|{SAFE_TO_EVICT}",
     re.IGNORECASE,
 )
 KARPENTER_API = re.compile(r"karpenter\.sh/v1")

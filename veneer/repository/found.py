@@ -9,13 +9,14 @@ from veneer.files.source import Place, Source, SourceError
 from veneer.karpenter import nodeclass
 from veneer.karpenter.fields import Json
 from veneer.karpenter.nodepool import REQUIREMENTS_PATH
+from veneer.policy import cilium
+from veneer.policy.rules.autoscaler_habits import POD_TEMPLATES
 from veneer.repository.manifests import claims_to_be_a_pool, wrong_version
 from veneer.repository.placeholders import PLACEHOLDER, decides, placeholders_in, settled
 from veneer.scheduling import pdbs
 from veneer.text import quote
 
 # Read beside the pools, for the rules that need them.
-CILIUM_CONFIG = "cilium-config"
 OVERLAY = "NodeOverlay"
 COMPANIONS = (nodeclass.KIND, OVERLAY, pdbs.KIND, *pdbs.REPLICATED_KINDS, *pdbs.SCALER_KINDS)
 
@@ -130,9 +131,13 @@ class Found(NamedTuple):
 
 def is_wanted(value: Json, every_kind: bool = False) -> bool:
     kind = value.get("kind")
-    if kind == "ConfigMap" and at(value, "metadata.name") == CILIUM_CONFIG:
+    if kind == "ConfigMap" and at(value, "metadata.name") == cilium.CONFIG_NAME:
         return True
-    return kind in COMPANIONS or claims_to_be_a_pool(value) or (every_kind and isinstance(kind, str))
+    return (
+        kind in (*COMPANIONS, *POD_TEMPLATES)
+        or claims_to_be_a_pool(value)
+        or (every_kind and isinstance(kind, str))
+    )
 
 
 def is_whole(pool: Json) -> bool:

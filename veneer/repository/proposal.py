@@ -78,7 +78,7 @@ def undecided(found: Found) -> tuple[str, ...]:
 def read_revisions(
     revision: str, paths: Sequence[str], reading: Reading = AS_IT_IS, report: Report = lambda _: None
 ) -> tuple[Proposal, Proposal]:
-    """Before and after. A gap in a file that differs between the two is fatal: the change may be just there."""
+    """Before and after. A gap in a file that has changed is fatal: the change may be just there."""
     if STDIN in paths:
         raise InputError("--base compares files in git, which standard input is not. Give a PATH.")
     start = next(filter(os.path.exists, paths), ".")

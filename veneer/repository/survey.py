@@ -22,6 +22,7 @@ class Survey(NamedTuple):
     companions: list[Found]
     problems: list[SourceError]
     given: dict[str, Source]  # the files under the paths that were read, by name
+    entries: Sequence[Entry] = ()  # every file under the paths
 
 
 def survey(
@@ -70,6 +71,7 @@ def survey(
         [item for item in found if not item.is_pool],
         list(problems.values()),
         {source.name: source for entry in entries if (source := contents.sources.get(entry.real))},
+        entries,
     )
 
 

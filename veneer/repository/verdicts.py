@@ -11,6 +11,7 @@ from veneer.karpenter.nodepool import NodePool, parse_nodepool
 from veneer.policy.engine import Policy
 from veneer.policy.findings import Finding, Verdict
 from veneer.policy.known import NOTHING, Known
+from veneer.policy.rules import schema
 from veneer.repository.found import Found
 from veneer.repository.manifests import is_nodepool, read_objects
 from veneer.scheduling.running import RunningNode
@@ -53,7 +54,8 @@ def judge(
     before = stored.get(pool.name)
     # Only the API server says whether a pool is being deleted, whatever a dump of it does.
     pool = pool._replace(deleting=bool(before and before.deleting))
-    return Judged(pool.name, policy.admit(pool, before, known, patch))
+    verdict = policy.admit(pool, before, known, patch)
+    return Judged(pool.name, verdict._replace(findings=(*verdict.findings, *schema.of_envelope(raw))))
 
 
 def pools_in(source: Source, errors: list[InputError]) -> Iterator[Document]:

@@ -121,6 +121,33 @@ def outlook(budgets: Budgets) -> Outlook:
     )
 
 
+class Window(NamedTuple):
+    """As a budget writes it."""
+
+    schedule: str
+    duration: str
+
+
+def unlimited_windows(budgets: Budgets, reason: str) -> list[Window]:
+    """When no budget limits that reason. Empty too if the schedules don't repeat each week."""
+    if not all(budget.schedule.weekly for budget in budgets if isinstance(budget.schedule, Cron)):
+        return []
+    week = _WEEK * MINUTES_A_DAY
+    limited = _by_reason(budgets, [_window(budget, _WEEK) & ((1 << week) - 1) for budget in budgets])[reason]
+    minutes, weekdays = f"{limited:0{week}b}"[::-1], dict[tuple[int, int], list[int]]()
+    for gap in re.finditer("(?<=1)0+", minutes * 2):  # twice, for a gap across the week's end
+        day, minute = divmod(gap.start(), MINUTES_A_DAY)
+        if gap.start() <= week:
+            weekdays.setdefault((minute, len(gap[0])), []).append((_FIRST_DAY.isoweekday() + day) % _WEEK)
+    return [_as_window(minute, length, sorted(days)) for (minute, length), days in weekdays.items()]
+
+
+def _as_window(minute: int, length: int, weekdays: list[int]) -> Window:
+    days = "*" if len(weekdays) == _WEEK else ",".join(map(str, weekdays))
+    duration = f"{length // 60}h" + (f"{length % 60}m" if length % 60 else "")
+    return Window(f"{minute % 60} {minute // 60} * * {days}", duration)
+
+
 def _by_reason(budgets: Budgets, windows: Sequence[int], only_zero: bool = False) -> dict[str, int]:
     minutes = dict.fromkeys(REASONS, 0)
     for budget, window in zip(budgets, windows, strict=True):

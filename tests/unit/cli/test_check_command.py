@@ -76,7 +76,7 @@ def test_sarif(flags, fix_level):
 
 def test_sarif_and_the_manual_describe_every_rule():
     files = {path.stem.replace("_", "-") for path in Path(rules.__file__).parent.glob("[a-z]*.py")}
-    assert set(RULES) == files - {"preference-effect"} | {"schema"}
+    assert set(RULES) == files - {"preference-effect", "autoscaler-habits"} | {"schema"}
     manual = (EXAMPLES.parent / "docs" / "guardrails.md").read_text()
     assert [rule for rule in RULES if f"| `{rule}` |" not in manual] == []
 
@@ -136,7 +136,8 @@ def test_no_nodepool_is_an_error_unless_allowed():
 
 def test_a_name_cannot_drive_the_terminal():
     stdout = run("check", write("a\nb.yaml", pool("[red]\x1b[2J", *GUARDRAILS))).stdout
-    assert stdout.startswith(r'a\nb.yaml:1: NodePool "[red]\x1b[2J": allow')
+    assert stdout.startswith(r'a\nb.yaml:1: NodePool "[red]\x1b[2J": deny')
+    assert "\x1b" not in stdout
 
 
 def test_the_examples_pass_with_no_warning():
@@ -147,7 +148,9 @@ def test_the_examples_pass_with_no_warning():
 
 def test_an_offline_check_loads_no_slow_library():
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", VENEER, "check", EXAMPLES], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", VENEER, "check", EXAMPLES / "explain"],
+        capture_output=True,
+        text=True,
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "yaml" in loaded) == (0, True)

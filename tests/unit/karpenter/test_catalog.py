@@ -68,7 +68,7 @@ def test_shipped_types():
         "nitro",
         "",
     ]
-    assert [types[n].pod_addresses for n in ("m7a.medium", "m7a.large", "hpc6id.32xlarge")] == [64, 320, 0]
+    assert [types[n].pod_addresses for n in ("m7a.medium", "m7a.large", "hpc6id.32xlarge")] == [96, 432, 784]
     assert [types[n].accelerators for n in ("m5.large", "g5.12xlarge", "inf2.xlarge")] == [
         {},
         {"nvidia.com/gpu": 4},
@@ -91,7 +91,7 @@ def test_a_description_gives_karpenters_labels(saved):
         "instance-local-nvme": "75",
         "instance-network-bandwidth": "750",
     }.items() <= instance.labels.items()
-    assert (instance.accelerators, instance.pod_addresses) == ({"nvidia.com/gpu": 2}, 128)
+    assert (instance.accelerators, instance.pod_addresses) == ({"nvidia.com/gpu": 2}, 144)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """The rules `budget`, `pdb` and `drift`."""
 
+import re
+
 import pytest
+import yaml
 
 from tests.builders import GUARDRAILS, catalog, config, pool
 from tests.judging import judged, message, rules
 from veneer.policy.engine import Policy
 from veneer.policy.known import Known
+from veneer.scheduling.budgets import allowed, parse_budgets
 
 ALWAYS = {"nodes": "10%"}
 
@@ -45,6 +49,26 @@ def test_budgets_that_do_harm(budgets, said):
 )
 def test_budgets_that_are_meant(budgets):
     assert judged(budgeted(*budgets)).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("budgets", "first"),
+    [
+        (
+            [window("50%", "0 20 * * *", "3h"), window("30%", "0 23 * * *", "21h") | {"reasons": ["Empty"]}],
+            "0 23 * * *",
+        ),
+        ([window("5", "30 9 * * mon-fri", "8h")], "30 17 * * 1,2,3,4"),
+        ([window("5", "0 0 * * sat", "24h")], "0 0 * * 0"),
+    ],
+)
+def test_the_advice_closes_the_gaps_and_leaves_the_users_window_whole(budgets, first):
+    advice = re.findall(r"\{.+?\}", message(judged(budgeted(*budgets)), "budget"))
+    mended = budgeted(*budgets, *map(yaml.safe_load, advice))
+    assert (any(f'"{first}"' in each for each in advice), judged(mended).findings) == (True, ())
+    own, limits = parse_budgets(budgeted(*budgets)["spec"])[0], parse_budgets(mended["spec"])
+    for now in range(60, 7 * 86400, 1800):
+        assert allowed(limits, "Drifted", 100, now) == (own.of(100) if own.active(now) else 0)
 
 
 def test_deny_traps_no_pool_and_leaves_the_emergency_brake():

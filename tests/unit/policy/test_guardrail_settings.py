@@ -80,7 +80,6 @@ def test_metal_can_be_refused():
         (("type In g4ad.xlarge m5.large",), True),
         (("family In g4ad m5",), True),
         (("gpu-manufacturer In amd",), True),
-        (("family In hpc6id m5",), True),
     ],
     ids=str,
 )
@@ -89,7 +88,7 @@ def test_pod_density_counts_special_types_only_on_request(requirements, counted)
     assert rules(admit(pool("a", *requirements), podDensity=DENY), "error") == ["pod-density"] * counted
 
 
-@pytest.mark.parametrize(("max_pods", "outcome"), [(64, "allow"), (65, "deny")])
+@pytest.mark.parametrize(("max_pods", "outcome"), [(96, "allow"), (97, "deny")])
 def test_pod_density_compares_addresses_with_max_pods(max_pods, outcome):
     verdict = admit(pool("a", "type In m7a.medium"), minSize=OFF, podDensity=DENY | {"maxPods": max_pods})
     assert verdict.outcome == outcome

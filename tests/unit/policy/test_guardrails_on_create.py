@@ -82,7 +82,7 @@ def test_a_denial_gives_rule_field_consequence_and_remedy():
     assert admit(pool("batch", "type In m7a.medium m7a.large")).denial("batch") == (
         'NodePool "batch" has 1 problem:\n'
         "- [min-size] spec.template.spec.requirements[0] asks for m7a.medium, "
-        'below the minimum size "large" (64 pod addresses; nodes need 110). Use m7a.large or bigger.'
+        'below the minimum size "large" (96 pod addresses; nodes need 110). Use m7a.large or bigger.'
     )
 
 

@@ -18,7 +18,8 @@ CROWDED = node_class(kubelet={"maxPods": 110})
 @pytest.mark.parametrize(
     ("mode", "reserved", "name", "addresses"),
     [
-        ("cilium-prefix", 0, "m5.large", 320),
+        ("cilium-prefix", 0, "m5.large", 432),
+        ("cilium-prefix", 1, "m5.large", 288),
         ("vpc-cni", 0, "m5.large", 29),
         ("vpc-cni", 1, "m5.large", 20),
         ("vpc-cni-prefix", 0, "m5.large", 434),
@@ -113,7 +114,7 @@ def test_a_suggested_type_passes_and_is_of_the_same_kind(asked):
 def test_a_class_that_cant_serve_the_pool(manifest, spec, said):
     verdict = judged(manifest, node_class(**spec))
     assert said in message(verdict, "node-class")
-    assert (verdict.errors, fixes(verdict)[2:]) == ([], [])
+    assert (set(rules(verdict, "error")) - {"schema"}, fixes(verdict)[2:]) == (set(), [])
 
 
 def test_another_clouds_class_is_left_alone():

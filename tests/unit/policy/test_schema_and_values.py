@@ -6,6 +6,10 @@ from tests.builders import pool
 from tests.judging import judged, message, rules
 
 
+def disrupted(**fields):
+    return pool("web", "family In m6i", disruption={"consolidateAfter": "1m", **fields})
+
+
 def with_node(**fields):
     manifest = pool("web", "family In m6i")
     manifest["spec"]["template"]["spec"] |= fields
@@ -16,7 +20,7 @@ def with_node(**fields):
     ("manifest", "said"),
     [
         (with_node(kubelet={"maxPods": 58}), "It went to spec.kubelet of the EC2NodeClass."),
-        (pool("web", "family In m6i", disruption={"expireAfter": "1h"}), "It belongs in spec.template.spec."),
+        (disrupted(expireAfter="1h"), "It belongs in spec.template.spec."),
         (with_node(taint=[]), 'Did you mean "taints"?'),
     ],
 )
@@ -32,8 +36,8 @@ def test_a_stray_field_is_told_where_it_belongs(manifest, said):
         with_node(taints=[{"key": "a", "effect": "NoScheduled"}]),
         pool("web", "family In m6i", labels={"team": "x" * 70}),
         pool("web", "family In m6i", weight=101),
-        pool("web", "family In m6i", disruption={"budgets": [{"nodes": 5}]}),
-        pool("web", "family In m6i", disruption={"budgets": [{"nodes": "5", "duration": "1h"}]}),
+        disrupted(budgets=[{"nodes": 5}]),
+        disrupted(budgets=[{"nodes": "5", "duration": "1h"}]),
     ],
 )
 def test_what_the_crd_refuses_is_denied(manifest):

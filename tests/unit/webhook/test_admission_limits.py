@@ -47,5 +47,5 @@ def test_findings_stay_few_and_short():
     lines = said(
         admit(pool("a", *GUARDRAILS, *typos, preferences=dict.fromkeys(range(100, 200), "y" * 2000)))
     )
-    assert len(lines) == 2 * limits.MAX_FINDINGS
+    assert len(lines) == 3 * limits.MAX_FINDINGS  # of preference, values and schema
     assert max(map(len, lines)) < 250

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.builders import GUARDRAILS, pool, requirement
-from tests.judging import AUTO_MODE, AZURE, admit, said
+from tests.judging import AUTO_MODE, AZURE, admit, policy, said
+from veneer.karpenter.nodepool import parse_nodepool
 
 ARM = "arch=arm64 adjust=-20%"
 MODERN = ("category In c m r", "generation Gt 5")
@@ -90,7 +91,7 @@ SOUND = [
 
 @pytest.mark.parametrize(("manifest", "says"), WARNED, ids=[says for _, says in WARNED])
 def test_one_short_warning(manifest, says):
-    verdict = admit(manifest)
+    verdict = policy().validate(parse_nodepool(manifest))
     (line,) = said(verdict)
     assert verdict.outcome == "allow"
     assert says in line

@@ -16,6 +16,7 @@ from veneer.cli.verdicts import finish
 from veneer.files.source import STDIN, SourceError
 from veneer.karpenter.fields import Json
 from veneer.policy.findings import Finding
+from veneer.policy.rules.launchable import launches_nothing
 from veneer.repository.judging import Judge, Judgement
 from veneer.repository.manifests import no_nodepool
 from veneer.repository.reading import Reading
@@ -28,7 +29,7 @@ _SEVERITIES = ("error", "fix", "warning")
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH...|-]")
 @click.option("--cluster", is_flag=True, help="Judge the stored pools; with PATHs, judge those as updates.")
-@click.option("--strict", is_flag=True, help="Exit 1 if the webhook would fix a pool.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a pool needs a fix, or can launch nothing.")
 @click.option(
     "--fail-on",
     type=click.Choice(_SEVERITIES),
@@ -73,8 +74,9 @@ def check(
         click.echo(json.dumps(_as_json(result), indent=2))
     elif judged:
         click.echo("\n".join([*(line for each in judged for line in report(each)), _summary(result)]))
-    met = {finding.severity for each in judged for finding in each.verdict.findings}
-    finish(problems, failed=bool(failing & met or (problems and "warning" in failing)))
+    findings = (finding for each in judged for finding in each.verdict.findings)
+    met = any(each.severity in failing or (strict and launches_nothing(each)) for each in findings)
+    finish(problems, failed=met or bool(problems and "warning" in failing))
 
 
 def _distinct(judged: Sequence[Judged]) -> list[Judged]:

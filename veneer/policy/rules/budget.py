@@ -15,9 +15,11 @@ from veneer.scheduling.budgets import (
     Budgets,
     outlook,
     parse_budgets,
+    unlimited_windows,
 )
 
 ID = "budget"
+_MOST_ADVISED = 3  # budgets
 _VERBS = {DRIFTED: "drift", UNDERUTILIZED: "consolidate"}
 
 
@@ -60,5 +62,24 @@ def _over_time(budgets: Budgets, reasons: list[str]) -> Iterator[Finding]:
         message = "nodes never drift, consolidate or go when empty. Give the 0 a schedule, or reasons."
         yield warning(ID, f"{PATH}[{brake[0]}]", message)
     if free := [reason for reason in reasons if reason in unlimited]:
-        message = f"outside the windows nothing limits disruption ({', '.join(free)}). Add {{nodes: 10%}}."
-        yield error(ID, PATH, message)
+        message = f"outside the windows nothing limits disruption ({', '.join(free)})."
+        yield error(ID, PATH, f"{message} {_advice(budgets, free)}")
+
+
+def _advice(budgets: Budgets, reasons: list[str]) -> str:
+    """The strictest active budget wins, so one without a schedule would also narrow the user's windows."""
+    if not any(budget.amount for budget in budgets if set(reasons) & set(budget.reasons)):
+        return "Add {nodes: 10%}."
+    gaps = {reason: unlimited_windows(budgets, reason) for reason in reasons}
+    added = {
+        window: ", ".join(reason for reason in reasons if window in gaps[reason])
+        for windows in gaps.values()
+        for window in windows
+    }
+    if not 0 < len(added) <= _MOST_ADVISED:
+        return 'Add a budget of "0" nodes, scheduled for the hours outside them.'
+    listed = (
+        f'{{nodes: "0", reasons: [{named}], schedule: "{window.schedule}", duration: {window.duration}}}'
+        for window, named in added.items()
+    )
+    return f"Add {' and '.join(listed)}."

@@ -16,6 +16,7 @@ from veneer.policy.subject import Subject
 from veneer.text import clip
 
 ID = "launchable"
+NOTHING = "the pool can launch nothing"
 # A limit, the label that it bounds, and what one of the label's units counts for. Karpenter expects a node
 # to have 7.5% less memory than its type; a little more is taken off here, so that a near miss stays quiet.
 _LIMITS = (("cpu", CPU, quantities.ONE), ("memory", MEMORY, 0.9 * quantities.MIB))
@@ -25,11 +26,16 @@ def check(subject: Subject) -> Iterator[Finding]:
     reach = subject.reach
     aws = reach.pool.provider is not OTHER_CLOUD
     if (index := _contradiction(reach)) is not None:
-        yield _blame(reach, index, "the pool can launch nothing")
+        yield _blame(reach, index, NOTHING)
     elif aws and (not reach.types or reach.unmet_min_values(reach.types)):
         yield _too_few(reach)
     elif aws and (finding := _below_one_node(reach)):
         yield finding
+
+
+def launches_nothing(finding: Finding) -> bool:
+    """The `node-class` rule can find that too."""
+    return finding.rule == ID or finding.message.startswith(NOTHING)
 
 
 def _below_one_node(reach: Reach) -> Finding | None:
@@ -43,7 +49,7 @@ def _below_one_node(reach: Reach) -> Finding | None:
             smallest = min(catalog.members(reach.types), key=lambda each: int(each.labels[label]))
             has = f"{smallest.vcpus} vCPUs" if label == CPU else f"{smallest.memory_mib / 1024:g}Gi"
             message = f"limits.{name} is {limits[name]}, and its smallest type, {smallest.name}, has {has}"
-            return warning(ID, f"spec.limits.{name}", f"the pool can launch nothing: {message}. Raise it.")
+            return warning(ID, f"spec.limits.{name}", f"{NOTHING}: {message}. Raise it.")
     return None
 
 
@@ -60,7 +66,7 @@ def _too_few(reach: Reach) -> Finding:
     """Blames the first requirement after which too few types are left."""
     left = list(accumulate((meeting for *_, meeting in reach.filters), and_))
     if not reach.types:
-        return _blame(reach, reach.filters[left.index(0)][0], "the pool can launch nothing")
+        return _blame(reach, reach.filters[left.index(0)][0], NOTHING)
     first = bisect_left(left, True, key=lambda types: bool(reach.unmet_min_values(types)))
     unmet = reach.unmet_min_values(left[first])
     assert unmet

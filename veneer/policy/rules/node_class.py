@@ -9,6 +9,7 @@ from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import allowed, capacity_types
 from veneer.policy.findings import Finding, warning
 from veneer.policy.known import class_name
+from veneer.policy.rules.launchable import NOTHING
 from veneer.policy.rules.schema import is_templated
 from veneer.policy.subject import Subject
 from veneer.text import did_you_mean, nearest, quote, some
@@ -54,9 +55,7 @@ def _ruled_out(reach: Reach, node_class: NodeClass) -> Iterator[Finding]:
 
     def nothing(key: str, why: str) -> Finding:
         index = next((i for i, each in enumerate(pool.requirements) if each.key == key), None)
-        return warning(
-            ID, _PATH if index is None else pool.path(index), f"the pool can launch nothing: {name} {why}."
-        )
+        return warning(ID, _PATH if index is None else pool.path(index), f"{NOTHING}: {name} {why}.")
 
     system, other = ("windows", "linux") if node_class.windows else ("linux", "windows")
     if allowed(pool.requirements, OS, (system, other)) == (other,) and not is_templated(

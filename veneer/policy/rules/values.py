@@ -8,6 +8,7 @@ from veneer.karpenter.reach import Reach
 from veneer.karpenter.requirements import COMPARISONS
 from veneer.karpenter.typeset import TypeSet
 from veneer.policy.findings import Finding, warning
+from veneer.policy.rules import autoscaler_habits
 from veneer.policy.rules.limits import MAX_FINDINGS
 from veneer.policy.subject import Subject
 from veneer.text import clip, did_you_mean, either, nearest, some
@@ -18,6 +19,9 @@ _INSTANCE_KEYS = (f"{EC2.domain}/instance-", f"{AUTO_MODE.domain}/instance-")
 
 def check(subject: Subject) -> Iterator[Finding]:
     return islice(_findings(subject.reach), MAX_FINDINGS)
+
+
+OTHER_KINDS = dict.fromkeys(autoscaler_habits.POD_TEMPLATES, autoscaler_habits.of_workload)
 
 
 def _findings(reach: Reach) -> Iterator[Finding]:
@@ -41,6 +45,7 @@ def _findings(reach: Reach) -> Iterator[Finding]:
             )
             yield warning(ID, pool.path(index), message)
     yield from _outside_catalog(reach)
+    yield from autoscaler_habits.of_pool(pool)
 
 
 def _short(path: str) -> str:
