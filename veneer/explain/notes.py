@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from veneer.explain import packing_notes, price_notes
 from veneer.explain.explanation import Explanation, FirstNode
+from veneer.karpenter.labels import NODEPOOL
 from veneer.karpenter.stamps import DISABLED
+from veneer.scheduling.fit import Fit, Obstacle
 from veneer.scheduling.packing import Packing, Pending
 from veneer.scheduling.pod_rules import HOSTNAME
 from veneer.scheduling.selection import FLEET_LIMIT
@@ -43,13 +45,29 @@ def notes(explanation: Explanation) -> Iterator[str]:
 
 
 def refusals(pending: Pending, packing: Packing) -> str:
-    """Each pool's reason. A cover pool mostly repeats its parent's, so those come last."""
+    """The reasons of the pools that come closest to taking the pods."""
     if obstacle := pending.workload.obstacle:
         return f"{obstacle[0].upper()}{obstacle[1:]}."
-    pools = sorted((fit.pool for fit in packing.fits), key=lambda pool: pool.managed is not None)
-    reasons = [f"{pool.name}: {pending.objections[pool.name].text}" for pool in pools[:_MAX_REASONS]]
+    pools = nearest_first(pending, packing)
+    reasons = [f"{pool}: {pending.objections[pool].text}" for pool in pools[:_MAX_REASONS]]
     more = [f"and {count(len(pools) - _MAX_REASONS, 'more pool')}"] if len(pools) > _MAX_REASONS else []
     return "; ".join(reasons + more) + "."
+
+
+def nearest_first(pending: Pending, packing: Packing) -> list[str]:
+    """The pools, by how little would have to change for each to take the pods."""
+    terms = pending.workload.terms
+    named = [each for each in terms[0] if each.key == NODEPOOL]
+
+    def nearness(fit: Fit) -> tuple[bool, bool, bool, int]:
+        return (
+            all(each.allows(fit.pool.name) for each in named),
+            not fit.pool.managed,  # a cover pool mostly repeats its parent's reason
+            any(map(fit.matching, terms)),  # the pods select it, even if a taint stops them first
+            list(Obstacle).index(pending.objections[fit.pool.name].obstacle),
+        )
+
+    return [fit.pool.name for fit in sorted(packing.fits, key=nearness, reverse=True)]
 
 
 def _effect_of_fix(explanation: Explanation, first: FirstNode) -> Iterator[str]:

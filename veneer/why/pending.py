@@ -5,8 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from veneer.explain.doubts import about_inputs, judgeable
+from veneer.explain.notes import nearest_first
 from veneer.karpenter.labels import NODEPOOL
-from veneer.scheduling.fit import Fit, Obstacle
+from veneer.scheduling.fit import Obstacle
 from veneer.scheduling.packing import Packing, Pending
 from veneer.text import count, some
 from veneer.why.causes import PATIENCE, UNKNOWN, Cause, Finding, State, sentence
@@ -115,7 +116,7 @@ class Queue:
         workloads = judgeable(scene.storage.attach(shape.workload), fits, scene.pods.neighbours, doubts)
         packing = Packing(fits, workloads, scene.pods.neighbours)
         if packing.pending:
-            return _Prediction(_closest(packing.pending[0], packing))
+            return _Prediction(closest_refusal(packing.pending[0], packing))
         node = packing.nodes[0]
         choice = scene.model.launch(node, scene.model.overlays).selection.candidates[0]
         what = f"{choice.capacity_type} {choice.instance.name}"
@@ -133,22 +134,12 @@ def _about(pool: str, message: str) -> str:
     return "; ".join(own or unnamed) or message.partition(",")[0]
 
 
-def _closest(pending: Pending, packing: Packing) -> Cause:
+def closest_refusal(pending: Pending, packing: Packing) -> Cause:
     """The pool that came nearest to taking the pod has the smallest cure."""
     workload = pending.workload
     if workload.obstacle:
         return Cause(Obstacle.VOLUME, f"No node will do: {workload.obstacle}.", _CURES[Obstacle.VOLUME])
-    named = [each for each in workload.terms[0] if each.key == NODEPOOL]
-
-    def nearness(fit: Fit) -> tuple[bool, bool, bool, int]:
-        return (
-            all(each.allows(fit.pool.name) for each in named),
-            not fit.pool.managed,
-            any(map(fit.matching, workload.terms)),  # the pod selects it, even if a taint stops it first
-            list(Obstacle).index(pending.objections[fit.pool.name].obstacle),
-        )
-
-    name = max(packing.fits, key=nearness).pool.name
+    name = nearest_first(pending, packing)[0]
     objection, others = pending.objections[name], len(pending.objections) - 1
     lead = (
         f"None of the {count(others + 1, 'pool')} takes it, and {name} comes closest"

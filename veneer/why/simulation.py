@@ -2,12 +2,12 @@
 
 import re
 
-from veneer.explain.notes import refusals
 from veneer.karpenter.labels import AUTO_MODE, SPOT
 from veneer.scheduling.packing import Packing
 from veneer.text import count, some
 from veneer.why.causes import UNKNOWN, Cause
 from veneer.why.machines import Machine
+from veneer.why.pending import closest_refusal
 from veneer.why.scene import PoolRecord, Scene
 from veneer.why.shrinking import Candidate, Shrinking, Waste
 
@@ -137,15 +137,12 @@ class Simulation:
         )
 
     def _no_place(self, packing: Packing, told: str = "") -> Cause:
-        cure = "Let some pool take that pod: it would be left pending if the node failed, too."
         if not packing.pending:
+            cure = "Let some pool take that pod: it would be left pending if the node failed, too."
             return Cause(_NO_PLACE, f"One of its pods could run nowhere else. {told}", cure)
         first = packing.pending[0]
-        return Cause(
-            _NO_PLACE,
-            f"No pool would take its pod of {first.workload.name}. {refusals(first, packing)}",
-            cure,
-        )
+        lead = f"Its pod of {first.workload.name} could run nowhere else."
+        return closest_refusal(first, packing).after(lead)._replace(id=_NO_PLACE)
 
     def _nothing(self) -> Cause:
         if self._pool.disruption("consolidationPolicy") == "Balanced" and not self._waste.empty:

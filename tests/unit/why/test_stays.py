@@ -81,6 +81,16 @@ def test_a_pool_at_its_limit_can_still_replace_a_node():
     assert finding(full, *machine(), *pods())["cause"] == "unknown"
 
 
+def test_pods_that_cannot_move_are_told_of_the_pool_that_they_select():
+    full = general() | {"status": {"resources": {"cpu": "32"}}}
+    full["spec"]["limits"] = {"cpu": "0"}
+    others = [general("family In r6i", name=f"other-{n}") for n in range(4)]
+    found = finding(
+        full, *others, *machine(), *pods(nodeSelector={"node.kubernetes.io/instance-type": "c6i.large"})
+    )
+    assert (found["cause"], found["cure"]) == ("pods-cannot-move", "Raise the pool's spec.limits.")
+
+
 def test_spot_needs_the_gate_and_then_fifteen_types():
     objects = [general(*SPOT), *machine(capacity="spot"), *pods()]
     off = finding(*objects)
