@@ -10,7 +10,6 @@ from dev.aws import market, offers
 from dev.aws.account import Account, Day
 from veneer.karpenter.fields import Json
 
-REGIONS = ("eu-west-1", "us-east-1", "us-west-2")
 _PREFIXES = {"eu-west-1": "EU-", "us-east-1": "", "us-west-2": "USW2-"}
 _USAGE_TYPES = {"shared": ("BoxUsage", "UnusedBox"), "dedicated": ("DedicatedUsage", "UnusedDed")}
 _EC2 = "Amazon Elastic Compute Cloud - Compute"
@@ -35,6 +34,15 @@ class Asked(NamedTuple):
         return all(values[name] in wanted for name, wanted in filters)
 
 
+def _prefix(region: str) -> str:
+    """Of a usage type. Those that aren't listed are made up."""
+    return _PREFIXES.get(region, f"{region.upper().replace('-', '')}-")
+
+
+def _regions(asked: Asked) -> list[Json]:
+    return [{"RegionName": name} for name in asked.account.market.regions]
+
+
 def _plans(asked: Asked) -> list[Json]:
     states = asked.request.get("states")
     return [plan for plan in asked.account.plans if not states or plan["state"] in states]
@@ -48,7 +56,12 @@ def _rates(asked: Asked) -> Iterator[Json]:
         raise AwsError("ResourceNotFoundException", status=404)
     sold = asked.account.market
     names = [name for name in sold.names() if plan.get("ec2InstanceFamily") in (None, name.split(".")[0])]
-    regions = [plan["region"]] if "region" in plan else REGIONS
+    regions = [plan["region"]] if "region" in plan else sold.regions
+    for each in asked.request.get("filters", ()):
+        if each["name"] == "region":
+            regions = [region for region in regions if region in each["values"]]
+        elif each["name"] == "instanceType":
+            names = [name for name in names if name in each["values"]]
     yield from _host_rates(asked, regions, names, sold.plan_share[plan["savingsPlanType"]])
     for region, name, operation, tenancy in product(regions, names, market.PLATFORMS, _USAGE_TYPES):
         properties = {
@@ -67,7 +80,7 @@ def _rates(asked: Asked) -> Iterator[Json]:
                     "unit": "Hrs",
                     "productType": "EC2",
                     "serviceCode": "AmazonEC2",
-                    "usageType": f"{_PREFIXES[region]}{usage_type}:{name}",
+                    "usageType": f"{_prefix(region)}{usage_type}:{name}",
                     "operation": operation,
                     "properties": [{"name": key, "value": value} for key, value in properties.items()],
                 }
@@ -82,7 +95,7 @@ def _host_rates(asked: Asked, regions: Iterable[str], names: list[str], share: f
             price = max(asked.account.market.list_price(name, dedicated=True) for name in sizes)
             yield {
                 "rate": f"{price * share:.6f}",
-                "usageType": f"{_PREFIXES[region]}HostUsage:{family}",
+                "usageType": f"{_prefix(region)}HostUsage:{family}",
                 "operation": market.LINUX,
                 "properties": [{"name": key, "value": value} for key, value in properties.items()],
             }
@@ -128,7 +141,7 @@ def _spot_prices(asked: Asked) -> Iterator[Json]:
 def _products(asked: Asked) -> Iterator[str]:
     wanted = {each["Field"]: each["Value"] for each in asked.request.get("Filters", ())}
     for region, name, system, tenancy, status in product(
-        REGIONS,
+        [region for region in asked.account.market.regions if wanted.get("regionCode") in (None, region)],
         asked.account.market.names(),
         ("Linux", "Windows"),
         ("Shared", "Dedicated"),
@@ -224,7 +237,7 @@ class Listing(NamedTuple):
 LISTINGS = {
     "savingsplans:DescribeSavingsPlans": Listing("savingsPlans", _plans),
     "savingsplans:DescribeSavingsPlanRates": Listing("searchResults", _rates),
-    "ec2:DescribeRegions": Listing("Regions", lambda _: [{"RegionName": name} for name in REGIONS]),
+    "ec2:DescribeRegions": Listing("Regions", _regions),
     "ec2:DescribeInstances": Listing("Reservations", _instances),
     "ec2:DescribeReservedInstances": Listing(
         "ReservedInstances", lambda asked: _by_state(asked.account.reserved[asked.region], asked)

@@ -11,6 +11,7 @@ PLAN_SHARE = {"Compute": 0.75, "EC2Instance": 0.6}  # of the list price
 _PER_VCPU = {"c": 0.04, "m": 0.05, "r": 0.0625}
 _SPOT_SHARE = {"a": 0.4, "b": 0.5, "c": 0.6}
 ZONES = tuple(_SPOT_SHARE)
+REGIONS = ("eu-west-1", "us-east-1", "us-west-2")
 
 
 @cache
@@ -32,6 +33,7 @@ class Market:
     """The prices above, as an account sees them. The cost bench overrides them with Karpenter's own."""
 
     plan_share = PLAN_SHARE
+    regions: tuple[str, ...] = REGIONS
 
     def names(self) -> list[str]:
         return list(vcpus())

@@ -1,6 +1,7 @@
 """The stand-in's front door: who is calling, whether they may, and the paging."""
 
 import re
+import ssl
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import NamedTuple, Self
 
 from dev.aws import wire
 from dev.aws.account import Account
-from dev.aws.answers import LISTINGS, REGIONS, Asked, AwsError
+from dev.aws.answers import LISTINGS, Asked, AwsError
 from dev.aws.serving import NO_REAL_CREDENTIALS, handler
 from dev.cluster.lumina import ACCOUNT, REGION
 from veneer.karpenter.fields import Json
@@ -30,7 +31,7 @@ class Call(NamedTuple):
 
 
 class StandIn:
-    def __init__(self) -> None:
+    def __init__(self, tls: ssl.SSLContext | None = None) -> None:
         self.calls: list[Call] = []
         self.organization = ""  # its id, if the accounts are in one
         self.payer = ACCOUNT  # its management account
@@ -46,9 +47,12 @@ class StandIn:
         self._server.request_queue_size = 64
         self._server.server_bind()
         self._server.server_activate()
+        if tls:
+            listening = self._server.socket
+            self._server.socket = tls.wrap_socket(listening, server_side=True, do_handshake_on_connect=False)
         # Leads an SDK here, and to no real credentials.
         self.environment = {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self._server.server_port}",
+            "AWS_ENDPOINT_URL": f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}",
             "AWS_REGION": REGION,
             "AWS_ACCESS_KEY_ID": f"STANDIN{ACCOUNT}",
             "AWS_SECRET_ACCESS_KEY": "stand-in",
@@ -97,7 +101,8 @@ class StandIn:
         if self._throttled[call.action] > 0:
             self._throttled[call.action] -= 1
             raise AwsError(*_THROTTLES.get(service, ("ThrottlingException", "", 400)))
-        if call.region not in {"ec2": REGIONS, "pricing": _PRICE_LISTS}.get(service, [call.region]):
+        served = {"ec2": self.account(call.account).market.regions, "pricing": _PRICE_LISTS}
+        if call.region not in served.get(service, [call.region]):
             raise AwsError("AuthFailure", f"{service} is not served in {call.region}", 401)
         needed = [call]
         if call.action == "sts:AssumeRole" and self.pod_identity:

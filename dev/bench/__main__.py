@@ -19,6 +19,7 @@ BENCHMARKS = (
     "why",
     "billing",
     "sharing",
+    "organization",
     "advise",
 )
 

@@ -7,7 +7,7 @@ from dev.bench.report import Row
 from dev.bench.sharing.world import Setup, World
 from veneer.savings.commitments.usage import COMPUTE, Scope, reservation
 
-SEEDS, MINUTES, AT_REST_FROM = 5, 40, 30
+SEEDS, MINUTES, AT_REST_FROM = 5, 35, 30
 FORTY = Setup(40, Scope(COMPUTE), nodes=400)
 TEN_RIS = Setup(12, Scope(reservation("c5.xlarge")), nodes=10)
 
