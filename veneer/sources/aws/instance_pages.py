@@ -19,6 +19,7 @@ _PLAIN_FIELDS = {
 }
 _PLACEMENT = {"availabilityZone": "AvailabilityZone", "tenancy": "Tenancy"}
 _TAG = {"key": "Key", "value": "Value"}
+_INTERFACES, _INTERFACES_END = b"<networkInterfaceSet>", b"</networkInterfaceSet>"
 
 
 def parse(response_dict: Json, customized_response_dict: Json, **_: object) -> None:
@@ -27,7 +28,7 @@ def parse(response_dict: Json, customized_response_dict: Json, **_: object) -> N
         return
     launches, element = [], Element("")
     try:
-        for _event, element in iterparse(BytesIO(response_dict["body"])):
+        for _event, element in iterparse(BytesIO(_without_interfaces(response_dict["body"]))):
             if element.tag.endswith("instancesSet"):
                 launches.append({"Instances": [_instance(item) for item in element]})
                 element.clear()
@@ -37,6 +38,15 @@ def parse(response_dict: Json, customized_response_dict: Json, **_: object) -> N
     except ParseError:
         return  # botocore finds the same, and says so
     response_dict["body"] = tostring(element)  # the root is the last to end
+
+
+def _without_interfaces(page: bytes) -> bytes:
+    """They list an address for each pod, which is most of a page. XML's text can't hold a `<`."""
+    kept, position = [], 0
+    while 0 <= (start := page.find(_INTERFACES, position)) < (end := page.find(_INTERFACES_END, start)):
+        kept.append(page[position:start])
+        position = end + len(_INTERFACES_END)
+    return b"".join([*kept, page[position:]])
 
 
 def _instance(item: Element) -> Json:

@@ -10,7 +10,7 @@ from veneer.karpenter.pricing import Price
 from veneer.savings.commitments.billing import Product
 from veneer.savings.commitments.usage import Kind
 from veneer.sources import Observer
-from veneer.sources.aws import calls, price_list
+from veneer.sources.aws import calls, malloc, price_list
 from veneer.sources.aws.accounts import Accounts
 from veneer.sources.aws.api import Api
 from veneer.sources.aws.cache import Cache, side_by_side
@@ -32,6 +32,7 @@ _PLANS_AT_ONCE = 8
 
 class Reader:
     def __init__(self, config: Config, observe: Observer, clock: Callable[[], float] = time.time) -> None:
+        malloc.release_large_blocks()
         self.accounts = Accounts(config, observe, clock)
         self.explorer, self.log = Explorer(), UseLog()
         self.purchases: Sequence[Purchase] = ()  # as last listed

@@ -103,6 +103,8 @@ def test_the_quick_parser_reads_what_botocore_does():
     account = Account(ACCOUNT).run(2, "m5.large", **node_of("a&b", "web"))
     account.run(1, "c5.large", tenancy="host", InstanceLifecycle="spot", OutpostArn="arn:outpost")
     account.run(1, "c5.large", UsageOperation=market.WINDOWS, Tags=[{"Key": "instanceType", "Value": ""}])
+    addresses = [{"PrivateIpAddresses": [{"PrivateIpAddress": "10.0.0.1"}]}]
+    account.run(2, "r5.large", NetworkInterfaces=addresses, **node_of("<networkInterfaceSet>", "web"))
     first, *others = account.instances[REGION]
     answer = {"Reservations": [{"Instances": [first]}, {"Instances": others}], "NextToken": "more"}
     body = wire.write("ec2", "DescribeInstances", answer).replace(">", ' xmlns="http://ec2.example/doc/">', 1)
@@ -112,6 +114,7 @@ def test_the_quick_parser_reads_what_botocore_does():
     for launch in theirs["Reservations"]:
         for instance in launch["Instances"]:
             del instance["State"]
+            instance.pop("NetworkInterfaces", None)
     instance_pages.parse(response, ours)
     assert EC2QueryParser().parse(response, shape) | ours == theirs
     assert b"instanceId" not in response["body"]
