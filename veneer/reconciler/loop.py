@@ -119,6 +119,7 @@ class Reconciler:
         stale = usage and not usage.error and usage.doubts(observed.now)
         return [
             *([stale_data(usage.source)] if usage and stale else []),
+            *(Problem(None, "PartlySeen", note) for note in (usage.notes if usage else ())),
             *planned.problems,
             *write_problems(self._applier.failures.values()),
             *self._reporter.decision_problems(planned.decisions, uids),

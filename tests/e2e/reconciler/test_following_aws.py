@@ -39,3 +39,23 @@ def test_savings_has_a_history_from_prometheus(lumina, prometheus, tmp_path):
     found = wait_until(lambda: (found := report()).get("history") and found, "a history")
     assert found["unusedDollarsPerMonth"] == 87600
     assert {point["unusedDollarsPerHour"] for point in found["history"]} == {120}
+
+
+def test_credentials_that_fail_at_the_start_withdraw_the_discounts(aws, rig, plane, monkeypatch, tmp_path):
+    plane.apply(pool("web"))
+    aws.organization = "o-a1b2c3d4e5"
+    aws.account("222222222222")
+    aws.account().plan(2, "m5")
+    first = rig.start(overlays={})
+    rig.expect(FAMILY)
+    rig.passes()
+    first.stop()
+    assert first.log.read_text().count("The other accounts were not read") == 1
+
+    (profile := tmp_path / "profile").write_text("[default]\ncredential_process = false\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(profile))
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    second = rig.start(overlays={"staleGrace": "1s"}, ready=False)
+    rig.expect()
+    log = second.log.read_text()
+    assert (second.running, log.count("credentials can't be used"), "Traceback" in log) == (True, 1, False)

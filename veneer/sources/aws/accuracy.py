@@ -16,6 +16,10 @@ _NAMES = {
     Kind.EC2_INSTANCE: "EC2 Instance Savings Plans",
     Kind.RESERVED: "Reserved Instances",
 }
+_NO_RECORD = (
+    "Veneer has no record of that day to compare it with. It needs a publisher that ran then, "
+    "or for Savings Plans a prometheusUrl that has the reconciler's metrics."
+)
 _TOO_LOW = (
     "So Veneer sees room that isn't there. Check that every account and region is read, "
     "and that commitments.sharing is right."
@@ -39,7 +43,7 @@ def check_accuracy(reader: Reader, worked_out: Mapping[Kind, float], now: float)
             continue
         said = f"On {day}, AWS billed the {name} as {billed:.1f}% used"
         if kind not in worked_out:
-            yield Result(CHECK, "skipped", f"{said}. Veneer has no record of that day to compare it with.")
+            yield Result(CHECK, "skipped", f"{said}. {_NO_RECORD}")
         elif abs(difference := worked_out[kind] - billed) <= _POINTS_ALLOWED:
             yield Result(CHECK, "ok", f"{said}, and Veneer worked out {worked_out[kind]:.1f}%.")
         else:

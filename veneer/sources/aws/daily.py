@@ -1,4 +1,4 @@
-"""Answers that AWS charges for. They are kept on disk for a day, so a restart pays nothing."""
+"""Answers that AWS charges for. They are kept on disk for the day, so a restart pays nothing."""
 
 import hashlib
 import json
@@ -70,7 +70,8 @@ def _asked_again(kept: _Kept, ask: Callable[[], Figures], now: float) -> _Kept:
     except AwsError as error:
         due = now + (_RETRY_REFUSED if error.refused else _RETRY)
         return kept.model_copy(update={"due": due, "error": str(error), "code": error.code})
-    return _Kept(due=now + (DAY if answer else _RETRY), answered=now, answer=answer)
+    midnight = (now // DAY + 1) * DAY  # in UTC, when another day counts as settled
+    return _Kept(due=midnight if answer else now + _RETRY, answered=now, answer=answer)
 
 
 def _load(path: Path) -> _Kept:

@@ -1,5 +1,9 @@
 """What `veneer doctor` says of the source."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from dev.aws.account import Day
@@ -48,3 +52,10 @@ def test_an_organization_of_which_one_account_is_read(aws, connect):
     [(status, detail)] = amiss(connect())
     assert (status, "o-a1b2c3d4e5, but is the only one read" in detail) == ("warning", True)
     assert amiss(connect(accounts=[{"roleArn": aws.account(OTHER).role}])) == []
+
+
+def test_the_documented_policy_has_every_call_and_no_other():
+    page = (Path(__file__).parents[4] / "docs/aws.md").read_text()
+    policy = json.loads(re.findall(r"```json\n(.*?)```", page, re.DOTALL)[0])
+    allowed = [action for statement in policy["Statement"] for action in statement["Action"]]
+    assert sorted(allowed) == sorted(ACTIONS - {calls.IDENTITY.action} | {"sts:TagSession"})

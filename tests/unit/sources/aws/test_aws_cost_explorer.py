@@ -101,3 +101,23 @@ def test_doctor_compares_the_last_settled_day_with_the_bill(aws, exploring, cloc
     assert (for_compute, for_family, for_ris) == ("ok", "warning", "warning")
     assert "as 81.0% used, but Veneer worked out 75.0%. So Veneer sees room that isn't there" in too_low
     assert "as 44.9% used, but Veneer worked out 50.0%. So Veneer leaves room unused" in too_high
+
+
+def test_the_day_that_settles_at_midnight_is_asked_for_then(aws, exploring, clock):
+    aws.account().plan(1).days = [Day(0.2, 0, 0.8), Day(0.7, 0, 0.3)]
+    clock.now = clock.now // DAY * DAY - 60
+    for billed in ("20.0% used", "70.0% used"):
+        [result] = (each for each in exploring().check() if each.check == "aws-accuracy")
+        assert billed in result.detail
+        clock.now += 120
+
+
+@pytest.mark.parametrize(("billed", "status"), [(0.35, "ok"), (0.351, "warning"), (0.249, "warning")])
+def test_five_points_are_allowed(aws, exploring, clock, billed, status):
+    aws.account().plan(1.2, "m5").run(6, "m5.large").days = [Day(billed, 0, 1 - billed)]
+    today, reconciler = clock.now, exploring()
+    for hour in range(20):
+        clock.now = (today // DAY - 2) * DAY + hour * 3600
+        reconciler.read()
+    clock.now = today
+    assert [each.status for each in exploring().check() if each.check == "aws-accuracy"] == [status]

@@ -184,6 +184,7 @@ def test_a_missing_region_or_profile_is_an_input_error(connect, monkeypatch):
 
 def test_cost_explorer_shows_what_fargate_takes_and_is_paid_once_a_day(aws, connect, clock):
     """Seen from EC2 alone, this plan is under half used. It is full."""
+    clock.now -= clock.now % 86_400
     account = aws.account().plan(19.6).run(110, "m5.large")
     account.days = [Day(0, 19, 0.6), *[Day(8.25, 11.35, 0)] * 6, Day(8.25, 5, 6.35)]
     assert connect().read().plans[COMPUTE].remaining == pytest.approx(11.35)
@@ -204,3 +205,15 @@ def test_no_data_in_cost_explorer_is_not_zero(aws, connect, clock):
     aws.account().days = [Day(0, 0.25, 0.75)]
     clock.now += 1800
     assert source.read().plans[COMPUTE] == (1, 0.75)
+
+
+def test_an_empty_region_is_asked_a_dozen_times_an_hour_at_most(aws, connect, clock):
+    aws.account().plan(1).run(1, "m5.large")
+    source = connect()
+    source.read()
+    aws.calls.clear()
+    for _ in range(60):
+        clock.now += 60
+        source.read()
+    by_region = Counter(call.region for call in aws.calls if call.action.startswith("ec2:"))
+    assert all(5 <= by_region[empty] <= 12 for empty in ("eu-west-1", "us-east-1"))

@@ -1,9 +1,12 @@
 """What the source makes of an account. An m5.large lists at $0.10, and plans pay 75% or 60%."""
 
+import json
+
 import pytest
 
 from dev.aws import answers, market, wire
 from dev.cluster.lumina import ACCOUNT, REGION
+from tests.reconciling import veneer
 from veneer.savings.commitments.usage import (
     BY_COMPUTE_PLAN,
     BY_FAMILY_PLAN,
@@ -194,3 +197,4 @@ def test_a_modified_ris_cost_is_marked_as_partial(aws, connect):
     for offering, price in (("Partial Upfront", 0.0), ("Partial Upfront", 200.0), ("No Upfront", 0.0)):
         aws.account().reserve(1, "m5.large", OfferingType=offering, FixedPrice=price)
     assert [holding.partial_cost for holding in connect().read().holdings] == [True, False, False]
+    assert "m5.large is partial" in " ".join(json.loads(veneer("savings", "-o", "json").stdout)["notes"])
