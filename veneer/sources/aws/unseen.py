@@ -50,7 +50,8 @@ class Estimator:
         if self._last.get(name) != measured:
             self._last[name] = measured
             keep_on_disk(cache_file("unseen", name), _DOLLARS.dump_json(measured))
-        return Unseen(max(fixed, measured), _included(max(fixed, measured)))
+        dollars = max(fixed, measured)
+        return Unseen(dollars, _included(dollars) if round(dollars, 2) else "")
 
     def _lately_ended(self, watched: Watched, plans: Sequence[Purchase], now: float) -> list[Purchase]:
         active = " ".join(sorted(plan.arn for plan in plans))  # when these change, it is asked again
