@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-from dev.cluster.control_plane import NODEPOOLS, ControlPlane
+from dev.cluster.control_plane import NODEOVERLAYS, NODEPOOLS, ControlPlane
 from dev.cluster.kubelet import Kubelet
 from dev.cluster.lumina import ACCOUNT, REGION
 from dev.cluster.pod import Json, Pod
@@ -69,7 +69,17 @@ class Release:
     def rollback(self, revision: int) -> subprocess.CompletedProcess[str]:
         return self._roll_out("rollback", NAME, revision)
 
+    def accept_overlays(self) -> None:
+        """As Karpenter would. After a minute without a verdict, Veneer reports that its gate is off."""
+        verdict = {"type": "ValidationSucceeded", "status": "True", "reason": "Valid", "message": ""}
+        status = {"conditions": [verdict | {"lastTransitionTime": "2026-01-01T00:00:00Z"}]}
+        for overlay in (each for each in self.plane.items(NODEOVERLAYS) if not each.get("status")):
+            self.plane.request(
+                "PATCH", f"{NODEOVERLAYS}/{overlay['metadata']['name']}/status", {"status": status}
+            )
+
     def test(self) -> subprocess.CompletedProcess[str]:
+        self.accept_overlays()
         return self.plane.helm("test", NAME, f"--namespace={NAMESPACE}", check=False)
 
     def uninstall(self) -> subprocess.CompletedProcess[str]:

@@ -17,6 +17,7 @@ from tests.builders import pool
 
 CLIENTS = 32
 ADMISSIONS = 5000
+PAUSE = 0.25  # spreads them over the CA's rotation, and leaves the processor to the tests beside this one
 
 
 def admit_until(stop, plane, outcomes):
@@ -25,7 +26,7 @@ def admit_until(stop, plane, outcomes):
     headers = {"Authorization": f"Bearer {plane.token}", "Content-Type": "application/json"}
     context = ssl.create_default_context(cafile=plane.ca_file)
     with closing(HTTPSConnection("127.0.0.1", plane.port, context=context, timeout=60)) as connection:
-        while not stop.wait(0.05):
+        while not stop.wait(PAUSE):
             connection.request("POST", f"{NODEPOOLS}?dryRun=All", body, headers)
             response = connection.getresponse()
             text = response.read().decode()

@@ -98,6 +98,7 @@ def test_alerts_follow_faults(running, rendered, report):
 
     standing = {"VeneerGuardrailBroken", "VeneerCommitmentUnused", "VeneerCommitmentEnding"}
     expect(*standing)
+    release.accept_overlays()
     wait_until(lambda: active() == standing, "no other alert on a healthy install")
 
     wait_until(lambda: "pref-legacy-1" in overlay_names(release.plane), "the overlay")
