@@ -55,7 +55,7 @@ def test_the_reconciler_steers_by_what_the_publisher_reads(aws, plane, tmp_path)
     payer = aws.account("222222222222").plan(2, "m5")
     commitments = {
         "source": "published",
-        "url": str(tmp_path / "reading"),
+        "url": (tmp_path / "reading").as_uri(),  # a bare /tmp would be each pod's own
         "accounts": [{"roleArn": payer.role}],
     }
     values = {
