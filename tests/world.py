@@ -109,6 +109,7 @@ class World:
         with mock.patch.object(loop, "plan", self._plan):
             for _ in range(8):
                 unfinished = self.reconciler.reconcile(threading.Event())
+                unfinished |= bool(self.plan.moves.mark)  # a mark waits for the pass after its pools' writes
                 refused = self.reconciler._applier.refused - refused_before
                 refused_before |= refused
                 if not (unfinished or refused or observer.look()):

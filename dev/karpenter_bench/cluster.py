@@ -23,7 +23,7 @@ from dev.karpenter_bench.manifests import App
 from dev.karpenter_bench.market import REGION, BenchMarket
 from dev.karpenter_bench.real_lumina import real_lumina
 from dev.karpenter_bench.record import Record
-from dev.karpenter_bench.watching import Watches, Witness
+from dev.karpenter_bench.watching import PODS, Watches, Witness
 from veneer.karpenter.fields import Json
 
 SCRAPE_INTERVAL = "15s"
@@ -110,6 +110,14 @@ class BenchCluster:
         """Until every pod of the deployed apps has a node."""
         wanted = sum(self._replicas.values())
         wait_until(lambda: len(self.witness.placed) >= wanted, "every pod to have a node", timeout, 0.5)
+
+    def wait_until_unschedulable(self) -> None:
+        """Until the scheduler has given up on every pod, which is when Karpenter takes notice of one."""
+
+        def tried() -> int:
+            return sum("conditions" in pod["status"] for pod in self.plane.items(f"{PODS}?resourceVersion=0"))
+
+        wait_until(lambda: tried() >= sum(self._replicas.values()), "the scheduler to try every pod", 600, 3)
 
     def start_lumina(self) -> Prometheus:
         """Returns once Prometheus has a scrape that shows a commitment."""

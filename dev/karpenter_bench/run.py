@@ -27,6 +27,7 @@ from veneer.karpenter.fields import Json
 
 # Many clusters share a few cores, so their programs trade some memory for fewer garbage collections.
 _FRUGAL = {"GOMAXPROCS": "1", "GOGC": "150"}
+_PATIENT = {"BATCH_IDLE_DURATION": "3s"}  # so that a slow machine doesn't split a burst of pods at random
 _SHORTEST_PHASE = 2  # minutes. A shorter one gets no estimate
 _SETTLING_SECONDS = 45  # past consolidateAfter, so that a running cluster has had Karpenter's first look
 
@@ -39,9 +40,6 @@ class Run:
         self._load, self._version = 1.0, 1
 
     def play(self) -> None:
-        for cluster, site in zip(self._clusters, self._scenario.sites, strict=True):
-            for pool in site.pools:
-                cluster.add_pool(pool.manifest(covered="cover" in self._settings))
         if self._scenario.running:
             self._begin_with_pods()
         else:
@@ -57,9 +55,17 @@ class Run:
             self._wait(start + 60 * ends)
         self._cloud.record.add("end")
 
+    def _add_pools(self) -> None:
+        for cluster, site in zip(self._clusters, self._scenario.sites, strict=True):
+            for pool in site.pools:
+                cluster.add_pool(pool.manifest(covered="cover" in self._settings))
+
     def _begin_with_pods(self) -> None:
-        self._wait_for_prices()
+        """Karpenter sees all the pods at once, so that every run of a scenario starts from the same nodes."""
         self._deploy()
+        for cluster in self._clusters:
+            cluster.wait_until_unschedulable()
+        self._add_pools()
         for cluster in self._clusters:
             cluster.wait_for_pods(timeout=600)
         settled = time.monotonic() + _SETTLING_SECONDS
@@ -75,6 +81,7 @@ class Run:
                 return bool(cluster.plane.items(NODEOVERLAYS))
             return any("--" in pool["metadata"]["name"] for pool in cluster.plane.items(NODEPOOLS))
 
+        self._add_pools()
         self._start_source()
         self._start_veneers()
         if self._veneers:
@@ -162,7 +169,7 @@ def _save_objects(cluster: BenchCluster) -> None:
 
 
 def main(name: str, folder: Path, minutes: float) -> None:
-    os.environ.update(_FRUGAL)
+    os.environ.update(_FRUGAL | _PATIENT)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     scenario = SCENARIOS[name].cut(minutes)
     largest = max(max(pool.vcpus) for site in scenario.sites for pool in site.pools)

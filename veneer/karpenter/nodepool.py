@@ -30,6 +30,7 @@ class Managed(NamedTuple):
     version: str = ""
     cpu: int = 0  # the vCPUs that Karpenter counts against its limit
     created: float = 0
+    ready: bool = True  # after each change to its spec, Karpenter passes it over for a moment
 
 
 class NodePool(NamedTuple):
@@ -111,9 +112,17 @@ def _source_pool(metadata: Json) -> str:
 
 
 def _managed(raw: Json, metadata: Json, parent: str) -> Managed:
-    in_use = parse_resources(typed(raw.get("status"), dict, "status").get("resources"), "status.resources")
+    status = typed(raw.get("status"), dict, "status")
+    in_use = parse_resources(status.get("resources"), "status.resources")
     created = parse_timestamp(metadata.get("creationTimestamp")) or 0
-    return Managed(parent, str(metadata.get("resourceVersion", "")), in_use.get(CPU, 0) // ONE, created)
+    generation = metadata.get("generation")
+    ready = all(
+        each.get("status") == "True" and each.get("observedGeneration", generation) == generation
+        for each in typed(status.get("conditions"), list, "status.conditions")
+        if isinstance(each, dict) and each.get("type") == "Ready"
+    )
+    version = str(metadata.get("resourceVersion", ""))
+    return Managed(parent, version, in_use.get(CPU, 0) // ONE, created, ready)
 
 
 def _ours(annotations: object, path: str) -> Pairs:

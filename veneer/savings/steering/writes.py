@@ -84,12 +84,15 @@ def all_writes(
     overlays = [w._replace(needs=_keys(_before_overlay(w, falling, discounts, successors))) for w in overlays]
     rising = [w._replace(needs=_keys(_before_rise(w, falling, discounts))) for w in pools if w.growth > 0]
     move = planned.moves.mark
+    marks = (
+        [ClaimWrite(move.claim, move, move.reason)] if move and _is_prepared(move, pools, observed) else []
+    )
     return [
         *(ClaimWrite(claim, None, reason) for claim, reason in planned.moves.put_back),
         *falling,
         *overlays,
         *rising,
-        *([ClaimWrite(move.claim, move, move.reason, _keys(pools))] if move else []),
+        *marks,
     ]
 
 
@@ -132,6 +135,13 @@ def _closing_alone(write: PoolWrite, stored: NodePool, refused: bool) -> PoolWri
         cover = cover._replace(limit=0, reason="its parent's new template was refused")
     alone = write._replace(cover=cover._replace(template=before.template), partial=True)
     return alone if alone.growth < 0 or (not cover.limit and pool_patch(alone.cover, stored)) else write
+
+
+def _is_prepared(move: Move, writes: Sequence[PoolWrite], observed: Observed) -> bool:
+    """Karpenter plans a marked node's replacements at once, and leaves out a pool that has just changed."""
+    changing = {write.cover.name for write in writes}
+    changing |= {pool.name for pool in observed.pools if pool.managed and not pool.managed.ready}
+    return changing.isdisjoint(move.pools)
 
 
 def _before_overlay(

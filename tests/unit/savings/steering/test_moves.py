@@ -199,6 +199,16 @@ def test_an_on_demand_node_goes_before_a_spot_one():
     assert world.launch("web", "m6a.4xlarge", pods=3, cpu="4") == marked_next(world)
 
 
+@pytest.mark.parametrize("behind", [{"status": "Unknown"}, {"observedGeneration": 1}])
+def test_the_mark_waits_until_karpenter_has_taken_up_the_cover_pools_last_change(behind):
+    world = cluster()
+    node, ready = spot(world), {"type": "Ready", "status": "True", "observedGeneration": 2}
+    world.edit(COVER, metadata={"generation": 2}, status={"conditions": [ready | behind]})
+    assert marked_next(world) == []
+    world.edit(COVER, status={"conditions": [ready]})
+    assert marked_next(world) == [node]
+
+
 def test_moves_stop_at_the_hourly_number():
     world = cluster(movesPerHour=1)
     first, second = spot(world, "8xlarge", 7), spot(world, "4xlarge", 3)
