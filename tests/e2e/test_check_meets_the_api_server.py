@@ -136,6 +136,11 @@ def damaged(originals, chance):
     return manifest
 
 
+def as_kubectl_sends(manifest):
+    """It writes 2.0 as 2."""
+    return json.loads(json.dumps(manifest), parse_float=lambda text: json.loads(text.removesuffix(".0")))
+
+
 def verdicts_of_check(manifests, folder):
     """For each manifest, the messages that refuse it, and whether a field is called stray."""
     for number, manifest in enumerate(manifests):
@@ -159,9 +164,8 @@ def test_check_and_a_dry_run_agree(session_plane, tmp_path, plural):
     manifests = [*originals, *(damaged(originals, chance) for _ in range(CASES))]
     real_crds, disagreements, outcomes = "VENEER_REFERENCE_DIR" in os.environ, [], Counter()
     for manifest, (errors, stray) in zip(manifests, verdicts_of_check(manifests, tmp_path), strict=True):
-        answer = session_plane.request(
-            "POST", f"/apis/{manifest['apiVersion']}/{plural}?dryRun=All", manifest
-        )
+        path = f"/apis/{manifest['apiVersion']}/{plural}?dryRun=All"
+        answer = session_plane.request("POST", path, as_kubectl_sends(manifest))
         outcomes[answer.ok] += 1
         if not answer.ok:
             agrees = bool(errors)

@@ -52,7 +52,12 @@ def one_of_each(proposal: Proposal) -> Proposal:
                 gaps.append(SourceError(place, f"{name} differs as {found.unit} renders it.", fatal=False))
         return list(first.values())
 
-    return Proposal(distinct(proposal.pools), distinct(proposal.classes), distinct(proposal.overlays), gaps)
+    pools, classes, overlays = (
+        distinct(proposal.pools),
+        distinct(proposal.classes),
+        distinct(proposal.overlays),
+    )
+    return proposal._replace(pools=pools, classes=classes, overlays=overlays, gaps=gaps)
 
 
 def with_cluster(proposal: Proposal, cluster: InCluster, prune: bool) -> Comparison:
@@ -87,7 +92,9 @@ def with_cluster(proposal: Proposal, cluster: InCluster, prune: bool) -> Compari
         *_listed("Not in the cluster yet: EC2NodeClass", sorted(classes.keys() - cluster.classes.keys())),
         *_listed("In the cluster but not in these files: NodePool", absent, _pruning(prune)),
     ]
-    return Comparison(effects, notes, proposal.gaps)
+    problem = "an Auto Mode NodeClass is not compared with the cluster. --base tells whether it has changed."
+    uncompared = [SourceError(each.place, problem, fatal=False) for each in proposal.auto_mode_classes]
+    return Comparison(effects, notes, proposal.gaps + uncompared)
 
 
 def with_base(
@@ -116,7 +123,21 @@ def with_base(
         *_listed("No longer in these files: NodePool", removed, _pruning(prune)),
         *_listed("Placeholders that read as before are taken to be unchanged, in", vague),
     ]
-    return Comparison([*effects, *_of_lone_classes(before, after)], notes, after.gaps)
+    return Comparison(
+        [*effects, *_of_lone_classes(before, after)],
+        notes,
+        [*after.gaps, *_changed_auto_mode_classes(before, after)],
+    )
+
+
+def _changed_auto_mode_classes(before: Proposal, after: Proposal) -> Iterator[SourceError]:
+    for new in after.auto_mode_classes:
+        named = [old for old in before.auto_mode_classes if old.name == new.name]
+        earlier = [old for old in named if old.unit == new.unit] or named
+        if any(old.value.get("spec") != new.value.get("spec") for old in earlier):
+            yield SourceError(
+                new.place, "this Auto Mode NodeClass has changed, which may replace all its nodes."
+            )
 
 
 def _of_lone_classes(before: Proposal, after: Proposal) -> Iterator[Effect]:

@@ -17,8 +17,8 @@ from veneer.scheduling import pdbs
 from veneer.text import quote
 
 # Read beside the pools, for the rules that need them.
-OVERLAY = "NodeOverlay"
-COMPANIONS = (nodeclass.KIND, OVERLAY, pdbs.KIND, *pdbs.REPLICATED_KINDS, *pdbs.SCALER_KINDS)
+OVERLAY, AUTO_MODE_CLASS = "NodeOverlay", "NodeClass"
+COMPANIONS = (nodeclass.KIND, AUTO_MODE_CLASS, OVERLAY, pdbs.KIND, *pdbs.REPLICATED_KINDS, *pdbs.SCALER_KINDS)
 
 
 class Patch(NamedTuple):
@@ -46,7 +46,7 @@ class Found(NamedTuple):
 
     @property
     def is_karpenters(self) -> bool:
-        return self.is_pool or self.kind in (nodeclass.KIND, OVERLAY)
+        return self.is_pool or self.kind in (nodeclass.KIND, AUTO_MODE_CLASS, OVERLAY)
 
     @property
     def is_pool(self) -> bool:

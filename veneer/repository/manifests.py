@@ -20,7 +20,7 @@ POOL_MENTION = re.compile(
     r"""kind\\?["']?\s{0,40}[:=]\s{0,40}\\?["']?(node\W?pools?|provisioner)\b""", re.IGNORECASE
 )
 KARPENTER_MENTION = re.compile(
-    rf"{POOL_MENTION.pattern}|kind\W{{1,40}}(EC2NodeClass|NodeOverlay)", re.IGNORECASE
+    rf"{POOL_MENTION.pattern}|kind\W{{1,40}}((EC2)?NodeClass|NodeOverlay)", re.IGNORECASE
 )
 # The input of a chart or a module that makes pools.
 POOL_SETTINGS = re.compile(

@@ -3,7 +3,9 @@
 import contextlib
 import filecmp
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -12,17 +14,18 @@ from veneer.files.source import STDIN, Source, SourceError, read_source
 from veneer.karpenter import nodeclass
 from veneer.karpenter.fields import Json, SchemaError, field
 from veneer.karpenter.overlay import Overlay, parse_overlay
-from veneer.repository.found import OVERLAY, Found
+from veneer.repository.found import AUTO_MODE_CLASS, OVERLAY, Found, at
 from veneer.repository.placeholders import placeholders_in
 from veneer.repository.reading import AS_IT_IS, Reading
-from veneer.repository.revision import checked_out
+from veneer.repository.revision import checked_out, files_that_set_anew
 from veneer.repository.survey import survey
 from veneer.repository.walk import real
 from veneer.scheduling.causes import Pool, parse_pool
-from veneer.text import quote
+from veneer.text import quote, some
 
 T = TypeVar("T")
 Report = Callable[[str], None]
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_][A-Za-z0-9_]*+)(?![.~])")
 
 
 class Proposed(NamedTuple, Generic[T]):
@@ -35,10 +38,11 @@ class Proposal(NamedTuple):
     classes: list[Proposed[Json]]  # their specs
     overlays: list[Proposed[Overlay]]
     gaps: list[SourceError]  # where another may be, unread
+    auto_mode_classes: Sequence[Found] = ()  # Veneer can't tell which of their fields replace nodes
 
     @property
     def is_empty(self) -> bool:
-        return not (self.pools or self.classes or self.overlays)
+        return not (self.pools or self.classes or self.overlays or self.auto_mode_classes)
 
 
 def read_proposal(
@@ -60,9 +64,8 @@ def read_proposal(
                 gaps.append(SourceError(each.locate(error.path), f"{error}."))
 
     pools, overlays = list(of_kind("NodePool", parse_pool)), list(of_kind(OVERLAY, parse_overlay))
-    return Proposal(
-        pools, list(of_kind(nodeclass.KIND, lambda raw: field(raw, "spec", dict))), overlays, gaps
-    )
+    classes = list(of_kind(nodeclass.KIND, lambda raw: field(raw, "spec", dict)))
+    return Proposal(pools, classes, overlays, gaps, [each for each in live if each.kind == AUTO_MODE_CLASS])
 
 
 def undecided(found: Found) -> tuple[str, ...]:
@@ -105,7 +108,21 @@ def read_revisions(
         gaps = after.gaps + [_at(revision, gap) for gap in before.gaps if gap.place.file not in unread]
         for gap in gaps:
             gap.fatal |= not _same(here / gap.place.file, there / gap.place.file)
+        gaps += _substituted_anew(after, revision, top)
     return before, after._replace(gaps=gaps)
+
+
+def _substituted_anew(after: Proposal, revision: str, top: Path) -> Iterator[SourceError]:
+    """Flux or envsubst fills in `${NAME}` from another file, so a change there reaches the object unseen."""
+    changed = cache(lambda name: files_that_set_anew(name, revision, top))
+    for found in (each.found for each in (*after.pools, *after.classes)):
+        drifting = "spec.template." if found.is_pool else "spec."
+        for path in (path for path in undecided(found) if path.startswith(drifting)):
+            for name in _VARIABLE.findall(str(at(found.written or found.value, path))):
+                if files := changed(name):
+                    yield SourceError(
+                        found.locate(path), f"{path} takes {name}, which {some(files)} sets anew."
+                    )
 
 
 def _as_it_was(values: Source, top: Path, copy: Path) -> Source:

@@ -32,6 +32,15 @@ def checked_out(revision: str, inside: str) -> Iterator[tuple[Path, Path]]:
         yield top, copy
 
 
+def files_that_set_anew(name: str, revision: str, top: Path) -> list[str]:
+    """Those in which a line like `NAME: value` or `NAME=value` differs from the revision's."""
+    setting = rf"""(^|[^{{$[:alnum:]_]){name}["']?[[:space:]]*[:=]"""
+    listed = _git(
+        top, "diff", "--name-only", "--no-textconv", "-z", f"-G{setting}", "--end-of-options", revision, "--"
+    )
+    return list(filter(None, listed.split("\0")))
+
+
 def _git(folder: Path, *arguments: str, **variables: str) -> str:
     try:
         done = subprocess.run(

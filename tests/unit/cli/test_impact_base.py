@@ -120,6 +120,26 @@ def test_what_can_not_be_read_is_never_called_none_and_fails_if_it_changed(chang
     assert (result.exit_code, "none" in result.stdout, "a.ts:1" in result.stdout) == (code, False, True)
 
 
+@pytest.mark.parametrize(("changed", "code"), [("AMI: v1\nOTHER: b", 0), ("AMI: v2\nOTHER: a", 2)])
+def test_a_placeholder_that_another_file_sets_anew_is_not_called_unchanged(changed, code):
+    files = {"nodes.yaml": [WEB, node_class(ami="al2023@${AMI}")], "flux.yaml": "AMI: v1\nOTHER: a"}
+    result = changing(files, {"flux.yaml": changed}, "-o markdown")
+    assert (result.exit_code, "takes AMI, which flux.yaml sets anew" in result.stdout) == (code, bool(code))
+
+
+@pytest.mark.parametrize(("role", "code"), [("a", 0), ("b", 2)])
+def test_a_changed_auto_mode_class_is_not_called_harmless(role, code):
+    def files(role):
+        head = {"apiVersion": "eks.amazonaws.com/v1", "kind": "NodeClass", "metadata": {"name": "default"}}
+        return {
+            "web.yaml": pool("web", group="eks.amazonaws.com"),
+            "class.yaml": head | {"spec": {"role": role}},
+        }
+
+    result = changing(files("a"), files(role))
+    assert (result.exit_code, "none" in result.stdout) == (code, not code)
+
+
 def test_it_works_from_a_subfolder_and_leaves_the_repository_as_it_was(monkeypatch):
     changing({"a/web.yaml": WEB}, {"a/web.yaml": pool("web", "family In m5")})
     monkeypatch.chdir("a")
