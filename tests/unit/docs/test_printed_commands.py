@@ -21,6 +21,7 @@ OFFLINE = [
     for name, page in sorted(PAGES.items())
     for step in steps(page)
     if name not in WALKS and step.command.startswith("veneer ") and " examples/" in step.command
+    if "|" not in step.command  # test_explain_docs.py runs those in a shell
 ]
 
 
