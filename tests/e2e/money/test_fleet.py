@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from dev.cluster.control_plane import NODECLAIMS
 from dev.cluster.processes import free_port, wait_until
 from tests.builders import nodeclaim, pool
 from tests.judging import run
@@ -51,4 +52,7 @@ def test_the_reconciler_counts_what_a_cover_node_saves(aws, plane, tmp_path):
         wait_until(lambda: reconciler.metric("veneer_cover_pool_limit_cpu"), "a cover pool")
         assert saved() == 0
         plane.apply(node("covered", "web--1-compute", "on-demand"))
+        ready = {"type": "Initialized", "reason": "Initialized", "status": "True", "message": ""}
+        status = {"conditions": [ready | {"lastTransitionTime": "2026-01-01T00:00:00Z"}]}
+        plane.request("PATCH", f"{NODECLAIMS}/covered/status", {"status": status}).raise_for_status()
         assert wait_until(saved, "a saving") < 0.1 / 60  # a minute of the node's spot price

@@ -58,6 +58,7 @@ def show_json(report: Report) -> None:
                 "context": each.context,
                 "takesDollarsPerMonth": monthly(each.takes),
                 "steering": each.steering,
+                "later": each.later,
             }
             for each in outlook.recoveries
         ]

@@ -137,7 +137,9 @@ class Report(NamedTuple):
         if not outlook.recoveries:
             yield f"{who} can recover nothing: an idle commitment could take over no spot or uncovered node."
         else:
-            yield f"{who} could recover about {in_a_month(self.review.recovered())} a month:"
+            later = sum(each.dollars for each in outlook.recoveries if each.later)
+            wait = f", of which {in_a_month(later)} only as nodes are replaced" if later else ""
+            yield f"{who} could recover about {in_a_month(self.review.recovered())} a month{wait}:"
             if fleet:
                 parts = [
                     [name, in_a_month(self.review.recovered(name)), in_a_month(self.review.taken(name))]

@@ -41,6 +41,7 @@ class Recovery(NamedTuple):
     context: str = ""
     takes: float = 0  # the $/h of idle commitments that the move would use
     steering: Sequence[str] = ()  # what the allocator does for the pool now, by commitment
+    later: bool = False  # the pool's policy keeps its nodes, so the saving comes only as they are replaced
 
 
 class Stranded(NamedTuple):
@@ -74,12 +75,14 @@ class _Move(NamedTuple):
     dollars: float
 
     @property
-    def turn(self) -> tuple[bool, bool]:
+    def turn(self) -> tuple[bool, bool, bool]:
         """On-demand nodes move first, as they save the most, and then spot nodes.
 
-        Spot-only pools come last, because their owners would first have to allow on-demand.
+        After them come pools whose policy keeps their nodes. Spot-only pools come last, because their
+        owners would first have to allow on-demand.
         """
-        return is_spot_only(self.cluster.pools[self.nodes.pool]), self.nodes.spot
+        pool = self.cluster.pools[self.nodes.pool]
+        return is_spot_only(pool), not pool.consolidates, self.nodes.spot
 
 
 class _Moved(NamedTuple):
@@ -197,6 +200,7 @@ class _Cluster:
                 self.member.context,
                 sum(part.takes for part in parts),
                 self.prospects.steering(self.pools[name], scopes),
+                later=not self.pools[name].consolidates,
             )
 
     def _unpaid(self, instances: dict[Group, float]) -> dict[_Nodes, float]:

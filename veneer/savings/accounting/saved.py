@@ -4,8 +4,9 @@ Say a cover node's pods would otherwise run on a spot node of $0.08/h, and a pla
 idle pays for all of the cover node. Then it saves $0.08/h. If the plan pays for half, it saves $0.04/h.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -44,6 +45,20 @@ class _Alike(NamedTuple):
     zone: str
 
 
+class _Fleet(NamedTuple):
+    """A pool's nodes, added up."""
+
+    vcpus: int = 0
+    memory_mib: int = 0
+    dollars: float = 0  # an hour
+
+    def cost_of(self, node: InstanceType) -> float:
+        """What this fleet pays for as many of its pods as `node` could hold."""
+        if node.accelerators:
+            return math.inf  # vCPUs and memory say little about what such a node costs
+        return self.dollars * min(node.vcpus / self.vcpus, node.memory_mib / self.memory_mib)
+
+
 def cover_nodes(observed: Observed) -> list[CoverNode]:
     """The nodes of all cover pools, except those that Karpenter is removing."""
     pools = {pool.name: pool for pool in observed.pools}
@@ -66,7 +81,10 @@ def saving_per_hour(observed: Observed, catalog: Catalog) -> dict[str, float]:
     otherwise_idle = room.without(held, changes, [node.claim for node in nodes], catalog)
 
     parents, prices = {node.claim.pool: node for node in nodes}, Valuation(usage, catalog)
-    running = Counter(_Alike(claim.pool, sku_of(claim), claim.zone) for claim, _ in nodes)
+    # Until a node is ready, its pods still run, and cost money, somewhere else.
+    running = Counter(
+        _Alike(claim.pool, sku_of(claim), claim.zone) for claim, _ in nodes if claim.initialized
+    )
     covered = _covered_shares(running, otherwise_idle, observed.now, catalog)
 
     @cache
@@ -83,10 +101,33 @@ def saving_per_hour(observed: Observed, catalog: Catalog) -> dict[str, float]:
         on_demand[instead[each]] += 0 if parents[each.pool].tolerates_spot else number
     covered_anyway = _covered_shares(+on_demand, otherwise_idle, observed.now, catalog)
 
+    fleets = _fleets(observed, {node.parent.name for node in nodes}, prices, catalog)
     for each, number in running.items():
-        share = max(0, covered[each] - covered_anyway.get(instead[each], 0))
-        saving[each.pool] += number * share * prices.of(instead[each].sku, parents[each.pool].tolerates_spot)
+        node = parents[each.pool]
+        dollars = prices.of(instead[each].sku, node.tolerates_spot)
+        # The parent's own nodes may show that its pods run for less, on larger or leaner types.
+        if fleet := fleets.get(node.parent.name):
+            dollars = min(dollars, fleet.cost_of(known_or_twin(each.sku.instance_type, catalog)))
+        saving[each.pool] += number * dollars * max(0, covered[each] - covered_anyway.get(instead[each], 0))
     return saving
+
+
+def _fleets(observed: Observed, pools: Set[str], prices: Valuation, catalog: Catalog) -> dict[str, _Fleet]:
+    """The running nodes of each of these pools that has any."""
+    fleets: dict[str, _Fleet] = {}
+    running = Counter(
+        (claim.pool, sku_of(claim), claim.capacity_type)
+        for claim in observed.activity.claims
+        if claim.pool in pools and claim.instance_type and not claim.leaving
+    )
+    for (pool, sku, capacity_type), number in running.items():
+        node, so_far = known_or_twin(sku.instance_type, catalog), fleets.get(pool, _Fleet())
+        fleets[pool] = _Fleet(
+            so_far.vcpus + number * node.vcpus,
+            so_far.memory_mib + number * node.memory_mib,
+            so_far.dollars + number * prices.of(sku, capacity_type == SPOT),
+        )
+    return fleets
 
 
 def _cheapest(node: InstanceType, allowed: Iterable[InstanceType], prices: Valuation, spot: bool) -> str:

@@ -96,6 +96,13 @@ def test_what_stays_idle_has_a_reason(usage, manifest, dollars, words):
     assert "fill" not in stranded.why
 
 
+def test_nodes_that_their_pool_keeps_come_last_and_later():
+    kept = pool("kept", "capacity In spot on-demand", disruption={"consolidationPolicy": "WhenEmpty"})
+    claims = [*nodes("kept", 4, capacity="spot"), *nodes("web", 3, capacity="spot")]
+    found = reviewed(cluster(reading(compute=4 * 0.15), [kept, WEB], claims)).outlook.recoveries
+    assert [(each.pool, each.vcpus, each.later) for each in found] == [("web", 12, False), ("kept", 4, True)]
+
+
 def test_a_plan_of_another_region_names_the_place():
     usage = reading(plans={"m5": 2}, region="eu-west-1")
     usage = usage._replace(plans={}, holdings=(usage.holdings[0]._replace(usable=False),))

@@ -37,6 +37,20 @@ def test_an_on_demand_parent_would_have_bought_its_cheapest_type():
     assert saving(usage, parent) == pytest.approx(4 * 0.18)  # m6a: c5 lacks the memory, and m6g is arm64
 
 
+def test_memory_that_the_parents_pods_have_no_use_for_saves_nothing():
+    usage = reading(plans={"m5": 1}, running={"m5.xlarge": 4})
+    parent = pool("web", "family In c5 m5", "capacity In spot on-demand")
+    claims = [*nodes(COVER, 4), *nodes("web", 1, "c5.xlarge", "spot")]
+    observed = cluster(usage, [parent, cover_of("web")], claims).observed
+    assert saving_per_hour(observed, catalog())[COVER] == pytest.approx(4 * usage.spot_prices["c5.xlarge"])
+
+
+def test_a_node_that_is_still_starting_saves_nothing():
+    starting = [node._replace(initialized=False) for node in nodes(COVER, 4)]
+    observed = cluster(reading(compute=1, running={"m5.xlarge": 4}), [SPOT_POOL, cover_of("web")], starting)
+    assert saving_per_hour(observed.observed, catalog()) == {COVER: 0}
+
+
 def test_nothing_is_saved_where_the_parent_would_have_been_covered_too():
     usage = reading(plans={"m5": 1}, running={"m5.xlarge": 4})
     assert saving(usage, pool("web", "family In m5", "capacity In on-demand")) == 0
