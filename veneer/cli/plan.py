@@ -102,7 +102,9 @@ def _with_preview(inputs: Inputs) -> Inputs:
             },
             overlays=real.overlays
             | {n: o for n, o in preview.overlays.items() if o.labels.get(TYPE) == COVER},
-            problems=list(dict.fromkeys(real.problems + preview.problems)),
+            problems=list(
+                dict.fromkeys([*(p for p in real.problems if p.reason != "NoCover"), *preview.problems])
+            ),
             grants=[
                 after._replace(reason=said + after.reason) if after.means is Means.COVER else now
                 for now, after in zip(real.grants, preview.grants, strict=True)
