@@ -57,5 +57,7 @@ def test_credentials_that_fail_at_the_start_withdraw_the_discounts(aws, rig, pla
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     second = rig.start(overlays={"staleGrace": "1s"}, ready=False)
     rig.expect()
+    rig.passes()
     log = second.log.read_text()
-    assert (second.running, log.count("credentials can't be used"), "Traceback" in log) == (True, 1, False)
+    assert "withdrawn after staleGrace: AWS's credentials can't be used" in log
+    assert (second.running, log.count('"Unavailable"'), "Traceback" in log) == (True, 1, False)

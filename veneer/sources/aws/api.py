@@ -159,7 +159,7 @@ class Api:
 
 
 def _one_line(error: object) -> str:
-    return clip(" ".join(str(error).split()), 200).rstrip(".")
+    return clip(" ".join(str(error).split()), 200).rstrip(".:")
 
 
 def where(**filters: Iterable[str]) -> list[Json]:
