@@ -14,7 +14,7 @@ from veneer.why.never_ready import NO_CAPACITY, never_ready, refused_by_ec2, wit
 from veneer.why.pending import Queue
 from veneer.why.scene import Scene
 from veneer.why.shrinking import Shrinking
-from veneer.why.stays import stays
+from veneer.why.stays import is_well_used, stays
 from veneer.why.tariff import list_price
 from veneer.why.testimony import Testimony
 
@@ -34,7 +34,7 @@ class Inquiry:
         ]
         pods = (pod for pod in scene.pods.waiting if namespace in ("", pod.shape.workload.namespace))
         findings = (
-            *map(self._machine, machines),
+            *(self._machine(machine) for machine in machines if not self._is_fine(machine)),
             *(() if namespace else without_a_claim(scene)),
             *map(self._queue.finding, pods),
         )
@@ -53,6 +53,13 @@ class Inquiry:
     def pod(self, name: str) -> Finding | None:
         """By namespace/name, if it waits for a node."""
         return next((self._queue.finding(pod) for pod in self._scene.pods.waiting if pod.name == name), None)
+
+    def _is_fine(self, machine: Machine) -> bool:
+        """Most nodes are, and this spares them the search for a cause."""
+        claim, fit = machine.claim, self._scene.fits.get(machine.claim.pool)
+        if not (fit and machine.started) or claim.leaving or claim.drift:
+            return False
+        return is_well_used(self._shrinking.waste(machine, fit))
 
     def _machine(self, machine: Machine) -> Finding:
         scene, claim = self._scene, machine.claim

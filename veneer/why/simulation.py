@@ -117,7 +117,9 @@ class Simulation:
                 NO_CHEAPER, message, f"Allow smaller types in NodePool {other}, or lower its weight."
             )
         message = "By its own prices, and by what EC2 has in stock, Karpenter finds nothing cheaper."
-        return Cause(NO_CHEAPER, message, "Give --prices, to see the same prices as Karpenter.")
+        cure = "Give --prices, to see the same prices as Karpenter."
+        # For a node that is well filled, Karpenter's prices are likelier to be right than ours.
+        return Cause(NO_CHEAPER, message, cure, passing=not waste.mostly_idle)
 
     def _several(self, packing: Packing, told: str = "") -> Cause:
         rule = "Karpenter replaces a node with one other at most"

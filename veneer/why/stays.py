@@ -15,6 +15,11 @@ from veneer.why.simulation import NO_CHEAPER, Simulation
 _WORTH_LISTING = 0.1  # of the node's price
 
 
+def is_well_used(waste: Waste) -> bool:
+    """Whatever holds such a node, it is not worth listing."""
+    return not waste.mostly_idle and waste.saving <= _WORTH_LISTING * waste.price
+
+
 def stays(machine: Machine, pool: PoolRecord, scene: Scene, shrinking: Shrinking) -> Finding:
     waste = shrinking.waste(machine, scene.fits[pool.name])
     if paid := _paid_for(machine, pool):

@@ -122,6 +122,16 @@ def test_a_node_that_could_not_cost_less_is_not_listed():
     assert (finding(*objects)["cause"], findings(objects)) == ("policy", [])
 
 
+def test_karpenters_prices_are_trusted_for_a_node_that_is_well_filled():
+    objects = [
+        general(),
+        *machine(),
+        event("Node/ip-n0", "Unconsolidatable", "Can't replace with a cheaper node"),
+    ]
+    assert findings([*objects, *pods(cpu="12")]) == []
+    assert [each["cause"] for each in findings([*objects, *pods()])] == ["no-cheaper-type"]
+
+
 def test_pods_that_keep_coming_restart_the_wait():
     claim, node = machine(true=STARTED[:3])
     claim["status"]["lastPodEventTime"] = ago(20)
