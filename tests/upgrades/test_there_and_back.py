@@ -58,7 +58,8 @@ def await_passes(release, version):
     assert f'version="{version}"' in page(url)
 
     def passes():
-        return float(re.search(r"^veneer_reconciliation_total (\S+)", page(url), re.MULTILINE)[1])
+        counted = re.search(r'veneer_reconciliation_total{result="success"} (\S+)', page(url))
+        return float(counted[1]) if counted else 0
 
     goal = passes() + 4
     wait_until(lambda: passes() >= goal, "more passes", 60)

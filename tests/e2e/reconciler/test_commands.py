@@ -38,7 +38,8 @@ def test_plan_shows_the_difference_and_its_yaml_applies(run, rig, plane):
     assert "98.0% used" in row(M5, before)
     assert not rig.overlays
     plane.kubectl("apply", "-f", "-", input=run("plan", "--cluster", "-o", "yaml").stdout)
-    assert {line.split()[2] for line in run("plan", "--cluster").stdout.splitlines()[1:] if line} == {"-"}
+    overlays = run("plan", "--cluster").stdout.partition("Who has what")[0]
+    assert {line.split()[2] for line in overlays.splitlines()[1:] if line} == {"-"}
 
 
 def test_status_shows_commitments_overlays_and_pools(run, rig, plane, prometheus):
