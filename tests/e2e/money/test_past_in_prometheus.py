@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from dev.cluster.lumina import ACCOUNT, REGION, Scrape
-from dev.cluster.processes import direct_session
-from dev.cluster.prometheus import Prometheus
+from dev.cluster.past import prometheus_with
 from tests.builders import settings
 from tests.judging import run
 from veneer.times import DAY, HOUR
@@ -36,23 +35,19 @@ def page(since_start):
 @pytest.fixture(scope="module")
 def ask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("past")
-    with Prometheus(folder, [], ["--web.enable-otlp-receiver"]) as prometheus:
-        start = int(time.time()) - 2 * DAY
-        metrics = [
-            {"name": name, "gauge": {"dataPoints": [_point(start + age, labels, value)]}}
-            for age in range(0, 2 * DAY + 1, EVERY)
-            for name, labels, value in page(age)
-        ]
-        with direct_session() as session:
-            body = {"resourceMetrics": [{"scopeMetrics": [{"metrics": metrics}]}]}
-            session.post(f"{prometheus.url}/api/v1/otlp/v1/metrics", json=body, timeout=60).raise_for_status()
+    start = int(time.time()) - 2 * DAY
+    samples = (
+        (f"{name}{_selector(labels)}", value, start + age)
+        for age in range(0, 2 * DAY + 1, EVERY)
+        for name, labels, value in page(age)
+    )
+    with prometheus_with(folder, samples) as prometheus:
         (config := folder / "config.yaml").write_text(yaml.safe_dump(settings(prometheusUrl=prometheus.url)))
         yield lambda *arguments: json.loads(run(*arguments, "--config", config, "-o", "json").stdout)
 
 
-def _point(when, labels, value):
-    attributes = [{"key": key, "value": {"stringValue": text}} for key, text in labels.items()]
-    return {"timeUnixNano": str(when * 10**9), "asDouble": value, "attributes": attributes}
+def _selector(labels):
+    return "{" + ",".join(f'{key}="{text}"' for key, text in labels.items()) + "}"
 
 
 def test_savings_adds_up_the_counter_across_restarts_and_counts_idle_ris(ask):
