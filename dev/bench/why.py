@@ -1,5 +1,6 @@
 """`veneer why` on a large cluster in which something is wrong with about one node in five."""
 
+import gc
 import tempfile
 import time
 from collections import Counter
@@ -117,10 +118,14 @@ def populate(api: Cluster) -> None:
 
 
 def _bare_list(api: Cluster) -> float:
+    gc.disable()  # as `why` does, which makes decoding much quicker
     started = time.perf_counter()
-    if sum(1 for _ in api.list(PODS)) != POD_COUNT:
+    listed = sum(1 for _ in api.list(PODS))
+    seconds = time.perf_counter() - started
+    gc.enable()
+    if listed != POD_COUNT:
         raise RuntimeError("Some pods are missing.")
-    return time.perf_counter() - started
+    return seconds
 
 
 def measure(api: Cluster, kubeconfig: Path, rounds: int = ROUNDS) -> Row:

@@ -7,12 +7,13 @@ import pytest
 
 from dev.cluster.control_plane import NODECLAIMS
 from dev.cluster.processes import wait_until
+from dev.cluster.release import NAMESPACE, Release
 from tests.builders import node_class
 from tests.placing import ZONE, apart, store, volume
-from tests.reconciling import Rig, veneer
+from tests.reconciling import NO_COMMITMENTS, Rig, veneer
 from tests.releases import render
 from tests.troubles import event, general, machine, pods, said
-from veneer.clients.kubernetes import CONFIGMAPS
+from veneer.clients.kubernetes import CONFIGMAPS, Cluster
 from veneer.reconciler import logbook
 from veneer.why.departures import CONFIGMAP, KEY, Departure
 
@@ -132,3 +133,13 @@ def test_the_chart_grants_the_record_only_when_asked():
     added = {("configmaps", CONFIGMAP, "get"), ("configmaps", CONFIGMAP, "update"), ("events", "list")}
     assert rules(config=config) - rules() == added
     assert "data" not in render(config=config)["ConfigMap", CONFIGMAP]
+
+
+def test_the_charts_account_can_write_the_record_and_an_upgrade_keeps_it(plane):
+    config = {"overlays": NO_COMMITMENTS, "replacements": REMEMBER}
+    values = {"config": config, "webhook": {"enabled": False}, "reconciler": {"replicas": 1}}
+    with Release(plane, values) as release:
+        account = Cluster(plane.kubeconfig_for(NAMESPACE, "veneer-reconciler"))
+        logbook.append(account, [Departure("old", "2026-01-01T00:00:00Z", "Empty")])
+        release.upgrade({"config": {"reconcileInterval": "7s"}})
+        assert "began to go at 2026-01-01T00:00:00Z. Karpenter removed it" in ask(plane.kubeconfig, "old")
