@@ -62,7 +62,8 @@ def one_of_each(proposal: Proposal) -> Proposal:
 
 def with_cluster(proposal: Proposal, cluster: InCluster, prune: bool) -> Comparison:
     """`proposal` has one object of each name."""
-    pools, classes = ({each.found.name: each for each in kind} for kind in (proposal.pools, proposal.classes))
+    pools = {each.found.name: each for each in proposal.pools}
+    classes = {each.found.name: each for each in proposal.classes}
     changes = {
         name: _class_changes(cluster.classes[name], new.parsed, undecided(new.found))
         for name, new in classes.items()
@@ -117,7 +118,7 @@ def with_base(
             effects.append(effect._replace(where=old.found.unit))
         elif new:
             added.append(new.found.name)
-    vague = sorted({each.found.name for each in (*after.pools, *after.classes) if undecided(each.found)})
+    vague = sorted({each.name for each in after.templates if undecided(each)})
     notes = [
         *_listed("New: NodePool", added),
         *_listed("No longer in these files: NodePool", removed, _pruning(prune)),

@@ -41,6 +41,11 @@ class Proposal(NamedTuple):
     auto_mode_classes: Sequence[Found] = ()  # Veneer can't tell which of their fields replace nodes
 
     @property
+    def templates(self) -> list[Found]:
+        """The objects that nodes are made from."""
+        return [each.found for each in self.pools] + [each.found for each in self.classes]
+
+    @property
     def is_empty(self) -> bool:
         return not (self.pools or self.classes or self.overlays or self.auto_mode_classes)
 
@@ -115,7 +120,7 @@ def read_revisions(
 def _substituted_anew(after: Proposal, revision: str, top: Path) -> Iterator[SourceError]:
     """Flux or envsubst fills in `${NAME}` from another file, so a change there reaches the object unseen."""
     changed = cache(lambda name: files_that_set_anew(name, revision, top))
-    for found in (each.found for each in (*after.pools, *after.classes)):
+    for found in after.templates:
         drifting = "spec.template." if found.is_pool else "spec."
         for path in (path for path in undecided(found) if path.startswith(drifting)):
             for name in _VARIABLE.findall(str(at(found.written or found.value, path))):

@@ -18,6 +18,7 @@ from veneer.clients.kubernetes import (
 )
 from veneer.errors import InputError
 from veneer.files.catalog import load_catalog
+from veneer.files.source import SourceError
 from veneer.karpenter.fields import Json, field
 from veneer.karpenter.labels import NODEPOOL
 from veneer.karpenter.overlay import Overlay
@@ -47,7 +48,7 @@ def assess(
 ) -> Report:
     """`before` is the same files at another revision. Without it, they are compared with what is stored."""
     (stored, unreadable), nodes = reader.pools(), reader.nodes()
-    notes, gaps = [f"{item}. Its nodes are left out." for item in unreadable], []
+    notes, gaps = [f"{item}. Its nodes are left out." for item in unreadable], list[SourceError]()
     if after:
         for item in unreadable:
             if any(each.found.name == item.name for each in after.pools):

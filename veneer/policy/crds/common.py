@@ -39,7 +39,7 @@ SHARED_KEYS = frozenset((*EC2.labels, f"{EC2.domain}/ec2nodeclass"))
 
 
 @lru_cache(maxsize=1024)
-def key_problem(allowed: Collection[str] | None, key: str) -> str:
+def key_problem(allowed: frozenset[str] | None, key: str) -> str:
     """`allowed` are the reserved keys that may be used, and None where no key is reserved."""
     if not QUALIFIED.fits(key):
         return f"is no label's key, which has {QUALIFIED.form}"
@@ -49,7 +49,7 @@ def key_problem(allowed: Collection[str] | None, key: str) -> str:
 
 
 class _Key(Shape):
-    def __init__(self, allowed: Collection[str]) -> None:
+    def __init__(self, allowed: frozenset[str]) -> None:
         self._allowed = allowed
 
     def inspect(self, value: object, path: str, faults: list[Fault]) -> bool:
@@ -62,7 +62,7 @@ class _Key(Shape):
         return TEXT.inspect(value, path, faults)
 
 
-def requirements(keys: Collection[str], need_values: Collection[str], **more: Shape) -> ListOf:
+def requirements(keys: frozenset[str], need_values: Collection[str], **more: Shape) -> ListOf:
     fields = {"key": _Key(keys), "operator": one_of(*OPERATORS), "values": ListOf(LABEL_VALUE), **more}
     return ListOf(Section(fields, ("key", "operator"), [partial(_values, need_values)]), MAX_REQUIREMENTS)
 

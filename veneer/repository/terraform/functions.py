@@ -188,7 +188,9 @@ _OF_UNKNOWN: dict[str, Callable[..., Any]] = {
     "replace": _replace,
     "coalesce": lambda *values: [value for value in values if value not in (None, "")][0],  # noqa: RUF015
     "tostring": _or_null(as_string),
-    **dict.fromkeys(("tomap", "sensitive", "nonsensitive"), _same),
+    "tomap": _same,
+    "sensitive": _same,
+    "nonsensitive": _same,
 }
 _OF_PARTLY_KNOWN: dict[str, Callable[..., Any]] = _OF_UNKNOWN | {
     "yamlencode": _yamlencode,

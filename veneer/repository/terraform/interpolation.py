@@ -64,6 +64,7 @@ def _scanned(template: Source) -> Iterator[str | Node]:
 
 def _sequence(template: Source, start: int) -> Node:
     """It ends at the first } before which the parser finds a whole expression."""
+    parts: tuple[Node, ...]
     for closing in islice(re.compile(r"\}").finditer(template.text, start), _MAX_BRACES):
         inside = template.text[start + 2 : closing.start()].removeprefix("~").removesuffix("~")
         with suppress(SourceError):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -153,7 +153,7 @@ class _Evaluation:
         self._outcome = _Outcome([], [], set())
 
     def of(self, variables: list[Path]) -> _Outcome:
-        root, arguments = self._run.folder, {}
+        root, arguments = self._run.folder, dict[str, Callable[[], Any]]()
         try:
             for path in variables:
                 settings = parse(read_source(path)._replace(name=self._files.name(path)))

@@ -62,8 +62,8 @@ def _node(tree: Any, source: Source) -> Node:
     tokens = tuple(each.type for each in tree.children if hasattr(each, "type"))
     if tree.data in _WRAPPERS and len(trees) == 1 and not tokens:
         return _node(trees[0], source)
-    span = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
-    return Node(str(tree.data), tuple(_node(each, source) for each in trees), source, *span, tokens)
+    start, end = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
+    return Node(str(tree.data), tuple(_node(each, source) for each in trees), source, start, end, tokens)
 
 
 def _block(kind: str, labels: tuple[str, ...], body: Node) -> Block:
