@@ -75,11 +75,9 @@ def test_a_pause_takes_a_mark_back_and_a_killed_reconciler_leaves_none_behind(ne
         each["metadata"]["name"]: each["metadata"]["annotations"] for each in cluster.plane.items(NODECLAIMS)
     }
 
-    def mark_while_karpenter_sleeps():
-        """So that it can't act on the mark before the test does. The reconciler is then killed."""
-        cluster.karpenter.signal(signal.SIGSTOP)
+    def kill_the_reconciler_at_its_mark():
         reconciler = cluster.start_veneer(MOVE)
-        [claim] = wait_until(lambda: marked(cluster), "a mark", 180, every=1)
+        [claim] = wait_until(lambda: marked(cluster), "a mark", 180, every=0.2)
         reconciler.signal(signal.SIGKILL)
         return claim["name"]
 
@@ -87,7 +85,8 @@ def test_a_pause_takes_a_mark_back_and_a_killed_reconciler_leaves_none_behind(ne
         result = cluster.command(name)
         assert result.returncode == 0, result.stderr
 
-    name = mark_while_karpenter_sleeps()
+    cluster.karpenter.signal(signal.SIGSTOP)  # so that it can't act on the mark before the pause does
+    name = kill_the_reconciler_at_its_mark()
     command("pause")
     assert (
         cluster.plane.request("GET", f"{NODECLAIMS}/{name}").json()["metadata"]["annotations"] == before[name]
@@ -99,8 +98,8 @@ def test_a_pause_takes_a_mark_back_and_a_killed_reconciler_leaves_none_behind(ne
 
     successor.stop()
     command("resume")
-    mark_while_karpenter_sleeps()
-    cluster.karpenter.signal(signal.SIGCONT)
+    kill_the_reconciler_at_its_mark()
+    assert not cluster.record.events("evicted")
     wait_until(
         lambda: moved_into(cluster, "web--1-compute"), "Karpenter to finish the move alone", 300, every=1
     )

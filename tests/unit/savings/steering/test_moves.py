@@ -156,6 +156,13 @@ def test_enough_of_a_nodes_load_must_fit(room, policy, moves):
     assert len(marked_next(world)) == moves
 
 
+@pytest.mark.parametrize(("room", "moves"), [(6, 0), (8, 1)])
+def test_less_will_do_once_its_pods_have_been_still_for_two_minutes(room, moves):
+    world = cluster(room)
+    spot(world)
+    assert (marked_next(world, 119), len(marked_next(world, 1))) == ([], moves)
+
+
 def test_a_saving_too_small_for_its_evictions_is_passed_up():
     world = cluster()
     spot(world, "large", pods=60, cpu="10m")

@@ -12,13 +12,16 @@ from veneer.karpenter.pricing import PriceList, estimate_prices
 from veneer.karpenter.quantities import CPU, MEMORY, MIB, ONE, total
 from veneer.savings.commitments.draw import known_or_twin
 from veneer.savings.commitments.room import left_uncovered
-from veneer.savings.steering.cover.pools import Cover
+from veneer.savings.steering.cover.pools import POLICY, Cover
 from veneer.savings.steering.situation import Situation
 from veneer.scheduling.fit import Fit, demand
 from veneer.scheduling.provisioning import PoolSpec
 from veneer.scheduling.workload import Workload
+from veneer.times import MINUTE
 
 LEAST_SHARE = 0.25  # of a node's load that must fit. The rest is evicted only to land in the parent again
+# A node whose pods have stopped changing is likely to keep the gain, and no new pods will fill the room.
+_QUIET, _QUIET_SHARE = 2 * MINUTE, 0.125
 _BALANCED_SHARE = 0.5  # Karpenter's Balanced policy wants the saving to be half the disruption
 _WORTH_AN_EVICTION = 1 / 730  # $/h: a dollar a month
 
@@ -68,12 +71,18 @@ class Appraiser:
         load = self.load(node, pods)
         share = min(self.load(node, entering), sum(suited.values())) / load if load else 1
         dollars = share * self._situation.price(node)
-        policy = (self._situation.pools[node.pool].spec.get("disruption") or {}).get("consolidationPolicy")
-        if share < (_BALANCED_SHARE if policy == "Balanced" else LEAST_SHARE):
+        if share < self._least_share(node):
             return None
         size = self._situation.vcpus([node])
         into = {name: min(vcpus, size) for name, vcpus in suited.items()}
         return Appraisal(load, share, dollars, into) if dollars >= _WORTH_AN_EVICTION * len(pods) else None
+
+    def _least_share(self, node: NodeClaim) -> float:
+        situation = self._situation
+        if (situation.pools[node.pool].spec.get("disruption") or {}).get(POLICY) == "Balanced":
+            return _BALANCED_SHARE
+        quiet = max(node.last_pod_event, node.launched) + _QUIET <= situation.now
+        return _QUIET_SHARE if quiet else LEAST_SHARE
 
     def _takes(self, name: str, pod: Workload, vcpus: int | None = None) -> bool:
         """Karpenter first tries all of a pod's wishes in every pool, so one that prefers spot stays."""
