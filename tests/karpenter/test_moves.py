@@ -9,7 +9,7 @@ import time
 from dev.cluster.control_plane import NODECLAIMS
 from dev.cluster.processes import wait_until
 from dev.karpenter_bench.bill import Commitment
-from dev.karpenter_bench.manifests import CAPACITY_TYPE, App, node_pool, one_of
+from dev.karpenter_bench.manifests import CAPACITY_TYPE, FAMILY, App, node_pool, one_of
 from dev.karpenter_bench.market import ON_DEMAND, SPOT
 from dev.karpenter_bench.script import STEERING
 
@@ -108,13 +108,9 @@ def test_a_pause_takes_a_mark_back_and_a_killed_reconciler_leaves_none_behind(ne
 
 
 def test_without_move_open_room_lets_a_large_node_shrink_within_ten_minutes(new_cluster):
-    cluster = new_cluster(Commitment(0.15))
-    cluster.add_pool(
-        node_pool(
-            "web", [one_of(CAPACITY_TYPE, ON_DEMAND, SPOT)], {"veneer.io/cover-cpu": "64"}, (2, 32), SOON
-        )
-    )
-    cluster.account.sell_out(capacity_type=SPOT)  # spot nodes shrink only behind a feature gate
+    cluster = new_cluster(Commitment(0.14, "m5"))  # four vCPUs, which one of the pods would fit in
+    requirements = [one_of(CAPACITY_TYPE, ON_DEMAND), one_of(FAMILY, "c6a", "m5")]
+    cluster.add_pool(node_pool("web", requirements, {"veneer.io/cover-cpu": "64"}, (2, 32), SOON))
     app = App("web", 9, 3, 6)
     cluster.deploy(app)
     cluster.wait_for_pods()
