@@ -116,7 +116,7 @@ def _reconciler(folder: Path, env: Mapping[str, str]) -> Row:
         with LocalReconciler(folder, plane.kubeconfig, settings, env=env) as reconciler:
             reconciler.wait_until_ready()
             wait_until(lambda: reconciler.metric("veneer_lumina_data_available"), "a good reading", 300)
-            wait_until(lambda: reconciler.metric("veneer_overlay_count") > 3 * _POOLS, "its overlays", 300)
+            wait_until(lambda: reconciler.metric("veneer_overlay_count") >= 3 * _POOLS, "its overlays", 300)
             peak = megabytes(reconciler.pid, "VmHWM")
     name = f"The peak memory of a reconciler that reads it, with {_POOLS} pools and {_NODES:,} nodes"
     return Row(name, f"{peak:.0f} MB", f"at most {_RECONCILER_MB} MB", peak <= _RECONCILER_MB)
