@@ -311,6 +311,19 @@ class TestWrites:
         assert [name for _, name in world.api.attempts if "--" in name] == [FAMILY, "api--2-m5"]
         assert world.limits() == {FAMILY: 32, "api--2-m5": 32}
 
+    def test_an_overlay_that_has_changed_since_it_was_seen_is_not_deleted(self):
+        world = half_full()
+        world.purchases, call = [], world.api.call
+
+        def adopted_meanwhile(*arguments, **options):
+            world.api.edit("nodeoverlays", "cover-discount", {"metadata": {"labels": None}})
+            return call(*arguments, **options)
+
+        world.api.call = adopted_meanwhile
+        world.step()
+        assert ("DELETE", "cover-discount") in world.api.attempts
+        assert list(world.overlays) == ["cover-discount"]
+
     def test_nodeclaims_that_cannot_be_listed_hold_the_limit(self):
         world = half_full()
         world.api.forbidden.add("nodeclaims")

@@ -1,5 +1,7 @@
 """Which NodeClaim is marked as drifted, when, and when the mark is taken back."""
 
+from unittest import mock
+
 import pytest
 
 from tests.world import COMPUTE, HASHED, M5, World, dollars, parent
@@ -268,6 +270,47 @@ def test_a_mostly_empty_cover_node_is_repacked_only_when_its_room_is_wanted():
     spot(world, "2xlarge", 1, "7")
     assert marked_next(world) == [wasteful]
     assert world.metric("veneer_moves_total", nodepool=COVER, purpose=Purpose.REPACK) == 1
+
+
+def test_a_move_and_its_cancelling_are_events_that_say_why():
+    world = cluster(30)
+    world.reconciler.events.change = change = mock.Mock()
+    node = spot(world)
+    world.step()
+    world.pause()
+    world.step()
+    told = {
+        reason: text for subject, reason, text in (c.args for c in change.mock_calls) if subject.name == node
+    }
+    assert told.keys() == {"NodeMoving", "MoveCancelled"}
+    assert f"50% of its load fits in {COVER}" in told["NodeMoving"]
+    assert "paused" in told["MoveCancelled"]
+
+
+@pytest.mark.parametrize("already_marked", [False, True])
+def test_no_write_reaches_another_nodeclaim_of_the_same_name(already_marked):
+    world = cluster()
+    node = spot(world)
+    if already_marked:
+        world.step()
+        world.pause()
+    before, call = dict(notes(world, node)), world.api.call
+
+    def replaced_meanwhile(*arguments, **options):
+        world.api.edit("nodeclaims", node, {"metadata": {"uid": "another"}})
+        return call(*arguments, **options)
+
+    world.api.call = replaced_meanwhile
+    world.step()
+    assert notes(world, node) == before
+
+
+def test_a_move_into_free_space_on_running_nodes_does_not_hold_up_the_next():
+    world = cluster()
+    first, second = spot(world, "8xlarge", 7), spot(world, "4xlarge", 3)
+    world.step()
+    replace(world, first, count=0)
+    assert marked_next(world) == [second]
 
 
 def test_a_standby_marks_nothing():
