@@ -44,7 +44,7 @@ def test_the_reconciler_counts_what_a_cover_node_saves(aws, plane, tmp_path):
     aws.account().plan(3)
     plane.apply(covered_pool("web"))
     with Rig(plane, tmp_path) as rig:
-        reconciler = rig.start(cover={"enabled": True}, reconcileInterval="1s")
+        reconciler = rig.start(cover={"enabled": True}, overlays={}, reconcileInterval="1s")
 
         def saved():
             return reconciler.metric("veneer_saved_dollars_total", nodepool="web--1-compute")
