@@ -87,7 +87,8 @@ def test_the_iam_policy_is_the_calls_that_are_made():
     policy = json.loads(re.search(r"```json\n(.*?)```", page("aws"), re.DOTALL)[1])
     made = {call.action for call in vars(calls).values() if isinstance(call, calls.Call)}
     granted = [action for statement in policy["Statement"] for action in statement["Action"]]
-    assert sorted(granted) == sorted(made - {calls.IDENTITY.action})
+    # AssumeRole needs TagSession too when the caller's credentials come from Pod Identity.
+    assert sorted(granted) == sorted(made - {calls.IDENTITY.action} | {"sts:TagSession"})
 
 
 def test_make_targets():
