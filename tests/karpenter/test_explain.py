@@ -8,9 +8,10 @@ import pytest
 from dev.cluster.control_plane import NODEPOOLS
 from dev.cluster.processes import wait_until
 from dev.karpenter_bench.cluster import NO_COMMITMENTS
-from dev.karpenter_bench.market import ON_DEMAND, SPOT, ZONES
+from dev.karpenter_bench.market import ON_DEMAND, ZONES
 from tests.builders import GUARDRAILS, pool
 from tests.judging import run
+from tests.karpenter.prices import price_file
 
 CASES = 24
 CAPACITY = ["capacity In spot", "capacity In on-demand", "capacity In spot on-demand"]
@@ -46,17 +47,6 @@ def case(seed):
         "replicas": draw.randint(1, 4),  # all fit on one node
     }
     return pool(f"case-{seed}", *requirements, preferences=preferences), pods
-
-
-def price_file(cluster, folder):
-    rows = [
-        f"{name},{kind},{product.price(kind, zone)},{zone}"
-        for name, product in cluster.account.products.items()
-        for kind in (SPOT, ON_DEMAND)
-        for zone in ZONES
-    ]
-    (path := folder / "prices.csv").write_text("\n".join(["instance_type,capacity_type,price,zone", *rows]))
-    return path
 
 
 def explain(cluster, prices, name, pods):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from veneer.explain.doubts import about_inputs, about_launch, judgeable, with_zones
+from veneer.explain.doubts import about_chance, about_inputs, about_launch, judgeable, with_zones
 from veneer.explain.explanation import Explanation, explain
 from veneer.karpenter.overlay import Overlay
 from veneer.scheduling.launch import Model
@@ -29,4 +29,4 @@ def answer(
     if any(workload.rules for workload in attached):
         attached = judgeable(attached, model.fits(), model.neighbours or Neighbours(), doubts)
     found = explain(model, attached, overlays)
-    return Answer(found, list(dict.fromkeys([*doubts, *about_launch(found)])))
+    return Answer(found, list(dict.fromkeys([*doubts, *about_launch(found), *about_chance(found)])))

@@ -1,5 +1,6 @@
 """What the inputs leave open. Each doubt says what was assumed, and what would settle it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from veneer.explain.explanation import Explanation
@@ -12,7 +13,7 @@ from veneer.scheduling.fit import Fit
 from veneer.scheduling.launch import Model
 from veneer.scheduling.neighbours import Neighbours, Scope
 from veneer.scheduling.pod_enis import POD_ENI, surely_holds
-from veneer.scheduling.pod_rules import AFFINITY, HOSTNAME, NAMESPACE_NAME, Rule, meets
+from veneer.scheduling.pod_rules import AFFINITY, ANTI_AFFINITY, HOSTNAME, NAMESPACE_NAME, Rule, meets
 from veneer.scheduling.workload import Workload
 from veneer.text import count, some
 
@@ -105,3 +106,26 @@ def about_launch(explanation: Explanation) -> Iterator[str]:
             f"The pods of {some(names)} wait until those that they seek have a node. "
             "They get a new one here, but may fit on that."
         )
+
+
+def about_chance(explanation: Explanation) -> Iterator[str]:
+    """Where the same pods get more nodes on one day than on another."""
+    neighbours = explanation.model.neighbours or Neighbours()
+    nodes = Counter(name for node in explanation.packing.nodes for name in {w.name for w, _ in node.tenants})
+    placed = [each for each in explanation.workloads if nodes[each.name]]
+    for workload, rule in ((each, rule) for each in placed for rule in each.rules if not rule.soft):
+        nearby = (each for each in placed if rule.covers(each.namespace, neighbours.namespaces))
+        selected = {each.name: each for each in nearby if meets(dict(each.labels), rule.selector)}
+        itself = selected.pop(workload.name, None)
+        several = any(each.replicas > 1 for each in (workload, *selected.values()))
+        if rule.kind == ANTI_AFFINITY and selected and several:
+            yield (
+                f"{workload.name} keeps away from {some(list(selected))}. "
+                "kube-scheduler may scatter one of them over the new nodes, and then the other needs more."
+            )
+        gathers = itself and rule.kind == AFFINITY and rule.key != HOSTNAME
+        if gathers and nodes[workload.name] > 1 and not neighbours.selected(rule, Scope()).by_node:
+            yield (
+                f"The pods of {workload.name} seek each other by {rule.key}, and none runs yet. "
+                "Karpenter may start their nodes in different places, and then needs more."
+            )

@@ -153,6 +153,20 @@ def test_what_it_cannot_tell_comes_first(tmp_path, workload, words):
     assert words in " ".join(opening.split())
 
 
+@pytest.mark.parametrize(
+    ("workloads", "words"),
+    [
+        ([app("web", 2, near(ZONE), apart(HOST))], "start their nodes in different places"),
+        ([app("web", 2, near(ZONE))], ""),
+        ([app("web", 3), app("db", 1, apart(HOST, "web"))], "kube-scheduler may scatter"),
+        ([app("web", 1), app("db", 1, apart(HOST, "web"))], ""),
+    ],
+)
+def test_it_says_when_chance_may_add_nodes(tmp_path, workloads, words):
+    doubts = explained(tmp_path, ZONAL, *workloads, flags="")["cantTell"]
+    assert [words in doubt for doubt in doubts] == [True] * bool(words)
+
+
 def test_a_class_that_reserves_more_disk_than_it_has(tmp_path):
     greedy = node_class(kubelet={"systemReserved": {"ephemeral-storage": "30Gi"}})
     result = explain(tmp_path, pool(), greedy)
