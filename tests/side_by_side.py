@@ -7,6 +7,7 @@ import pytest
 # These wait on real clocks for a minute or more. Started last, one would leave the other workers idle.
 _LONGEST_FIRST = (
     "e2e/test_chart_admission_under_faults.py",
+    "e2e/test_walks.py",
     "e2e/test_demo.py",
     "e2e/promises/",
     "e2e/test_chart_",

@@ -49,7 +49,9 @@ def stored(plane):
 
 
 def templates(plane):
-    return {item["metadata"]["uid"]: item["spec"]["template"] for item in plane.items(NODEPOOLS)}
+    """Of all pools but the cover pool that has no node to drift."""
+    pools = (item for item in plane.items(NODEPOOLS) if item["metadata"]["name"] != "empty--1-compute")
+    return {item["metadata"]["uid"]: item["spec"]["template"] for item in pools}
 
 
 def await_passes(release, version):
