@@ -1,5 +1,6 @@
 """`veneer check .` on files as people keep them. What needs kubectl or helm is in e2e/test_rendering.py."""
 
+import builtins
 import json
 import os
 import subprocess
@@ -156,17 +157,19 @@ def test_an_entry_that_cannot_be_read_is_named(make):
     assert (checked.code, checked.verdicts, checked.unjudged) == (2, ["allow"], ["a.yaml"])
 
 
-@pytest.mark.parametrize(("method", "name"), [("open", "shut/a.yaml"), ("iterdir", "shut")])
-def test_an_entry_without_permission_is_named(monkeypatch, method, name):
+@pytest.mark.parametrize(
+    ("owner", "method", "name"), [(builtins, "open", "shut/a.yaml"), (Path, "iterdir", "shut")]
+)
+def test_an_entry_without_permission_is_named(monkeypatch, owner, method, name):
     lay_out({"web.yaml": SOUND, "shut/a.yaml": XEN})
-    original = getattr(Path, method)
+    original = getattr(owner, method)
 
     def refusing(path, *arguments, **options):  # a mode would not stop root
         if str(path) == name:
             raise PermissionError(13, "Permission denied")
         return original(path, *arguments, **options)
 
-    monkeypatch.setattr(Path, method, refusing)
+    monkeypatch.setattr(owner, method, refusing)
     checked = Checked(".")
     assert (checked.code, checked.verdicts, checked.unjudged) == (2, ["allow"], [name])
 

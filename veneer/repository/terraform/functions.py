@@ -166,6 +166,13 @@ def _range(*limits: Any) -> list[int]:
     return list(numbers)
 
 
+def _coalesce(*values: Any) -> Any:
+    for value in values:
+        if value not in (None, ""):
+            return value
+    raise EvaluationError
+
+
 def _one(members: list[Any]) -> Any:
     (only,) = members or [None]
     return only
@@ -180,19 +187,18 @@ def _same(value: Any) -> Any:
 
 
 # These carry a placeholder through: the first group even one that is a whole argument.
-_OF_UNKNOWN: dict[str, Callable[..., Any]] = {
-    "merge": _merge,
-    "concat": _concat,
-    "lookup": _lookup,
-    "format": _format,
-    "replace": _replace,
-    "coalesce": lambda *values: [value for value in values if value not in (None, "")][0],  # noqa: RUF015
-    "tostring": _or_null(as_string),
-    "tomap": _same,
-    "sensitive": _same,
-    "nonsensitive": _same,
-}
-_OF_PARTLY_KNOWN: dict[str, Callable[..., Any]] = _OF_UNKNOWN | {
+_OF_UNKNOWN = dict[str, Callable[..., Any]](
+    merge=_merge,
+    concat=_concat,
+    lookup=_lookup,
+    format=_format,
+    replace=_replace,
+    coalesce=_coalesce,
+    tostring=_or_null(as_string),
+    **dict.fromkeys(("tomap", "sensitive", "nonsensitive"), _same),
+)
+_OF_PARTLY_KNOWN: dict[str, Callable[..., Any]] = {
+    **_OF_UNKNOWN,
     "yamlencode": _yamlencode,
     "jsonencode": _jsonencode,
     **dict.fromkeys(("yamldecode", "jsondecode", "manifest_decode"), _decode),
