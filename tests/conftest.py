@@ -38,9 +38,10 @@ def _less_work():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command compiles all that it imports
         patch.setenv("GOGC", "400")  # Helm then takes half the time, and an API server a quarter less
-        # Each botocore session would parse EC2's description anew.
-        load = functools.cache(JSONFileLoader().load_file)
-        patch.setattr(JSONFileLoader, "load_file", lambda _, path: load(path))
+        # Each botocore session would parse EC2's description anew. A client edits S3's, which moto reads too.
+        load = JSONFileLoader().load_file
+        kept = functools.cache(load)
+        patch.setattr(JSONFileLoader, "load_file", lambda _, path: (load if "/s3/" in path else kept)(path))
         yield
 
 

@@ -41,7 +41,7 @@ def test_each_kind_pays_in_its_turn(aws, connect, clock):
     assert usage.instances == pytest.approx({Group("m5.large", ZONE, by): n for by, n in paid_by.items()})
     assert [holding.dollars for holding in usage.holdings] == pytest.approx([1, 1, 0.1])
     assert (usage.plan_rates["m5.large"], usage.plan_rates["c7g.large"]) == (0.06, 0.06)
-    assert (usage.list_prices["m5.large"], usage.spot_prices["m5.large"]) == pytest.approx((0.1, 0.05))
+    assert (usage.list_prices["m5.large"], usage.spot_prices["m5.large"]) == pytest.approx((0.1, 0.04))
     assert usage.census.counted(account.instances[REGION][0]["InstanceId"]) is True
     assert usage.census.counted("i-launched-since") is False
 

@@ -169,7 +169,7 @@ def test_the_commands(aws, connect, path, monkeypatch):
     monkeypatch.setenv("VENEER_COMMITMENTS_URL", f"file://{path}")
     assert json.loads(veneer("savings", "-o", "json").stdout)["unusedDollarsPerMonth"] == 511
     config = Config.model_validate({"commitments": {"source": "published", "url": str(path)}})
-    assert {p.dollars for p in sources.prices(config) if p.instance_type == "m5.large"} == {0.1, 0.05}
+    assert {p.dollars for p in sources.prices(config) if p.instance_type == "m5.large"} == {0.1, 0.04}
     aws.refuse("ec2:DescribeInstances", region=EUROPE)
     result = veneer("publish", path, "--once")
     assert (result.returncode, result.stderr.count("\n"), EUROPE in result.stderr) == (1, 1, True)
