@@ -153,7 +153,7 @@ def _stay(terminal: Terminal) -> None:
 @click.command(help=__doc__)
 @click.option("--keep", is_flag=True, help="Leave the cluster up, and print its kubeconfig.")
 def demo(keep: bool) -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a background job starts deaf to SIGINT
         signal.signal(number, signal.default_int_handler)
     program("kubectl")
     click.echo(

@@ -75,7 +75,7 @@ def _script(environment: dict[str, str], folder: Path) -> str:
 @click.command(help=__doc__)
 @click.argument("script", type=click.Path(path_type=Path))
 def main(script: Path) -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a background job starts deaf to SIGINT
         signal.signal(number, signal.default_int_handler)
     program("kubectl")
     click.echo("Starting etcd, kube-apiserver and a stand-in for AWS.")
