@@ -18,7 +18,7 @@ Together = Callable[[str], Hashable]  # equal for the accounts whose commitments
 
 
 class Product(NamedTuple):
-    """What has a price."""
+    """Everything about an instance that decides its price."""
 
     instance_type: str
     region: str = ""
@@ -27,7 +27,7 @@ class Product(NamedTuple):
 
 
 class Demand(NamedTuple):
-    """Alike on-demand instances. They are counted apart, and the count may be a fraction."""
+    """On-demand instances that are billed alike. Mappings give their number, which may be a fraction."""
 
     product: Product
     zone: str = ""
@@ -37,10 +37,10 @@ class Demand(NamedTuple):
 class Commitment(NamedTuple):
     scope: Scope
     amount: float  # $/h, or a number of RIs
-    rates: Mapping[Product, float] = {}  # a plan's
+    rates: Mapping[Product, float] = {}  # $/h for one instance. Only plans have rates
     account: str = ""
-    region: str = ""  # which a Compute plan ignores
-    platform: str = LINUX  # an RI's, like the tenancy
+    region: str = ""  # a Compute plan applies in every region, so it ignores this
+    platform: str = LINUX  # only RIs are tied to a platform and a tenancy
     tenancy: str = SHARED
 
     @property
@@ -53,7 +53,7 @@ class Commitment(NamedTuple):
 
 
 class Bill(NamedTuple):
-    used: list[float]  # of each commitment, in the order given
+    used: list[float]  # how much of each commitment, in the order in which they were given
     covered: dict[Kind, dict[Demand, float]]
     uncovered: dict[Demand, float]
     unpriced: set[int]  # the plans that met a product with neither a rate nor a list price
@@ -61,12 +61,12 @@ class Bill(NamedTuple):
 
 @cache
 def in_local_zone(zone: str) -> bool:
-    """Savings Plans apply there, and RIs don't."""
+    """Savings Plans apply in Local Zones, but RIs don't."""
     return bool(_LOCAL_ZONE.search(zone))
 
 
 def reaches(commitment: Commitment, demand: Demand) -> bool:
-    """Whether it could pay for these instances, if their accounts share."""
+    """Whether the commitment could pay for these instances, provided that their accounts share."""
     product, scope = demand.product, commitment.scope
     if commitment.kind is Kind.COMPUTE:
         return True
@@ -79,7 +79,7 @@ def reaches(commitment: Commitment, demand: Demand) -> bool:
 
 @cache
 def _flexibly(product: Product) -> Product:
-    """Equal for the products that one regional RI can cover."""
+    """A key that is the same for all the products that one regional RI can cover."""
     name, region, platform, tenancy = product
     return Product(exchangeable(name, platform, tenancy), region, platform, tenancy)
 
@@ -90,7 +90,7 @@ def bill(
     list_prices: Mapping[Product, float],
     group_of: Together = lambda _: "",
 ) -> Bill:
-    """Zonal RIs, regional RIs, family plans, then Compute plans.
+    """Applies zonal RIs first, then regional RIs, then family plans, and last Compute plans.
 
     In each step a commitment serves its owner first, and then the other accounts of the owner's group.
     """
@@ -168,7 +168,10 @@ class _Books:
             self._attribute(taken, pool)
 
     def _attribute(self, taken: dict[str, float], pool: list[int]) -> None:
-        """An RI is used by its own type first. Other sizes go to the largest, leaving whole ones spare."""
+        """Decides which RIs of a family count as used.
+
+        Instances use RIs of their own type first. The rest use the largest RIs, which keeps small ones whole.
+        """
         for index in pool:
             taken[self._type(index)] -= self._use(index, taken[self._type(index)])
         rest = sum(taken.values())
@@ -195,7 +198,10 @@ class _Books:
             del waiting[product]
 
     def _ranked(self, index: int, products: Iterable[Product]) -> list[tuple[float, Product]]:
-        """The greatest saving first, and on a tie the lowest rate. A missing rate is the list price."""
+        """A plan pays first for the product with the greatest discount, and on a tie for the cheapest.
+
+        A product for which the plan has no rate is charged at its list price.
+        """
         rates, ranked = self._commitments[index].rates, []
         for product in products:
             price = self._list_prices.get(product)

@@ -30,7 +30,7 @@ class Draws:
         return self._by_plan[target].of(sku)
 
     def _known(self, target: Target) -> Mapping[Sku, float]:
-        """Compute plans charge more than family plans, so their rates are a safe guess for one."""
+        """A family plan with no known rates borrows the Compute plan's, which are higher and so are safe."""
         rates = self._usage.rates
         if not rates:
             return {Sku(name): rate for name, rate in self._usage.plan_rates.items()}

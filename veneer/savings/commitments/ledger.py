@@ -36,16 +36,16 @@ def change_of(claim: NodeClaim, direction: int, time: float = 0) -> Change:
 class Activity(NamedTuple):
     """What the ledger holds at one moment."""
 
-    claims: tuple[NodeClaim, ...] = ()  # every one that exists, launched or not
-    recent: tuple[NodeClaim, ...] = ()  # on-demand, and lately launched, doomed or gone
+    claims: tuple[NodeClaim, ...] = ()  # every NodeClaim that exists, launched or not
+    recent: tuple[NodeClaim, ...] = ()  # on-demand nodes that lately launched, began to leave or ended
 
     @property
     def instance_ids(self) -> list[str]:
-        """Those to ask the source about."""
+        """The instances of which we need to know whether the source has counted them."""
         return sorted(claim.instance_id for claim in self.recent if claim.instance_id)
 
     def since(self, sampled: float, census: Census = _NO_IDS) -> list[Change]:
-        """What a sample taken at that time has missed."""
+        """The launches and terminations that a reading taken at `sampled` doesn't show."""
         return list(self._missed(sampled, census))
 
     def _missed(self, sampled: float, census: Census) -> Iterator[Change]:
@@ -63,7 +63,7 @@ class Ledger:
     """Launches are read from the NodeClaims themselves, so a new process starts with all of them."""
 
     def __init__(self, keep: float = STALE_AFTER[INSTANCES]) -> None:
-        """A sample older than `keep` is stale, and nothing is decided on it."""
+        """Changes are kept for `keep` seconds. A reading older than that is too stale to be corrected."""
         self._keep = keep
         self._claims: dict[str, NodeClaim] = {}
         self._gone: list[NodeClaim] = []

@@ -17,10 +17,13 @@ _PLENTY = 1e9
 
 
 def adjusted(usage: Usage, changes: Sequence[Change], share: float, catalog: Catalog) -> Usage:
-    """With a `share` of 0.25, each node counts four times: other clusters are taken to do likewise.
+    """The reading as it would be if it had seen these launches and terminations.
 
-    A source doesn't show all who draw on a plan. So what others use is left as it is, and this account's
-    instances in this region are billed again, with the changes, against the rest.
+    A source doesn't show everything that draws on a plan. So we leave what others use as it is, and bill
+    this account's instances in this region again, with the changes, against the rest.
+
+    `share` is this cluster's part of the room. At 0.25 each change counts four times, because we assume
+    that the other clusters are doing the same as this one.
     """
     net: dict[Demand, float] = defaultdict(float)
     for change in changes:
@@ -41,7 +44,7 @@ def adjusted(usage: Usage, changes: Sequence[Change], share: float, catalog: Cat
 
 
 def without(usage: Usage, changes: Sequence[Change], nodes: Iterable[NodeClaim], catalog: Catalog) -> Usage:
-    """The room there would be if these running nodes were gone too: what everyone else leaves for them."""
+    """The reading as it would be if these nodes ended too. Its room is what others leave for them."""
     ends = [change_of(node, TERMINATION) for node in nodes if node.capacity_type == ON_DEMAND]
     return adjusted(usage, [*changes, *ends], 1, catalog)
 
@@ -64,7 +67,7 @@ def _demand(change: Change) -> Demand:
 
 
 def still_held(usage: Usage, now: float) -> Usage:
-    """Without the commitments whose term has run out since the reading."""
+    """The reading without the commitments whose term has run out since it was taken."""
     over = [h for h in usage.holdings if h.usable and h.ends is not None and h.ends <= now]
     if not over:
         return usage
@@ -83,6 +86,8 @@ def still_held(usage: Usage, now: float) -> Usage:
 
 
 class _Books:
+    """Bills this account's instances against any amounts of the commitments in a reading."""
+
     def __init__(
         self, usage: Usage, balances: Mapping[Scope, Balance], others: Iterable[Demand], catalog: Catalog
     ) -> None:
@@ -111,7 +116,10 @@ class _Books:
         return bill(commitments, running, {})
 
     def our_part(self, leaving: Mapping[Demand, float]) -> tuple[dict[Scope, float], dict[Demand, float]]:
-        """What our instances use of each commitment, and those of them that use or wait for one."""
+        """How much our instances use of each commitment, and which of them are covered or wait for room.
+
+        `leaving` are nodes about to end. The source may not list them all.
+        """
         spent = {scope: b.commitment - max(0, b.remaining) for scope, b in self._balances.items()}
         others = dict(spent)
         covered: dict[Demand, float] = {}
@@ -127,10 +135,10 @@ class _Books:
         for kind, cost_type in PAID_BY.items():
             of_kind = {scope: amount for scope, amount in spent.items() if scope.target.kind is kind}
             uncovered = summed(uncovered, claim(of_kind, self._running[cost_type]))
-        # An instance that a commitment with room has passed over isn't waiting for it.
+        # If a commitment has room and still doesn't cover an instance, more room won't help that instance.
         roomy = {scope: _PLENTY for scope, balance in self._balances.items() if balance.remaining > EMPTY}
         waiting = self.bill(roomy, uncovered).uncovered
-        # A node that the source doesn't list was covered if there is use that nothing else explains.
+        # Where some use is still unexplained, assume that it comes from the leaving nodes that aren't listed.
         listed = summed(covered, waiting)
         claim(dict(others), {demand: count - listed.get(demand, 0) for demand, count in leaving.items()})
         return {scope: spent[scope] - others[scope] for scope in spent}, summed(covered, waiting)

@@ -10,7 +10,8 @@ from veneer.times import format_duration
 
 REGIONAL = ""  # the zone of an RI that applies in every zone
 
-# What a source reads, and the age at which each has missed a refresh of Lumina's.
+# The three kinds of data that a source reads. Each is stale once it is old enough to have missed one
+# of Lumina's refreshes. The ages are in seconds.
 PLANS, RESERVATIONS, INSTANCES = "savings_plans", "reserved_instances", "ec2_instances"
 STALE_AFTER = {PLANS: 3900.0, RESERVATIONS: 3900.0, INSTANCES: 900.0}
 
@@ -20,7 +21,7 @@ BY_FAMILY_PLAN, BY_COMPUTE_PLAN = "ec2_instance_savings_plan", "compute_savings_
 
 
 class Kind(StrEnum):
-    """In AWS's order of cover."""
+    """The kinds of commitment, in the order in which AWS applies them."""
 
     RESERVED = "reserved-instance"
     EC2_INSTANCE = "ec2-instance-savings-plan"
@@ -31,7 +32,7 @@ PAID_BY = {Kind.RESERVED: BY_RESERVATION, Kind.EC2_INSTANCE: BY_FAMILY_PLAN, Kin
 
 
 class Target(NamedTuple):
-    """What one commitment overlay stands for."""
+    """Commitments that are steered as one: the Compute plans, one family's plans, or one type's RIs."""
 
     kind: Kind
     family: str = ""
@@ -65,7 +66,7 @@ class Scope(NamedTuple):
 
 
 class Balance(NamedTuple):
-    """$/h for plans. For RIs, instances of their own type, which may be a fraction."""
+    """A plan is measured in $/h. RIs are measured in instances of their own type, fractions included."""
 
     commitment: float
     remaining: float
@@ -77,7 +78,7 @@ class Balance(NamedTuple):
 
 
 def total(balances: Iterable[Balance | None]) -> Balance | None:
-    """Unknown if any part is, or if there are none."""
+    """The sum of the balances. It is None, for unknown, if one of them is unknown or there are none."""
     parts = list(balances)
     known = [part for part in parts if part]
     return Balance(*map(sum, zip(*known, strict=True))) if parts and known == parts else None
@@ -100,7 +101,7 @@ class Sku(NamedTuple):
 
 
 class Holding(NamedTuple):
-    """One plan or purchase of RIs. None is what the source can't tell."""
+    """One plan, or one purchase of RIs. A field is None where the source doesn't tell."""
 
     scope: Scope
     committed: float | None
@@ -124,7 +125,7 @@ class EmptyCapacity(NamedTuple):
 
 
 class Nodes(NamedTuple):
-    """Those of one NodePool, as EC2 lists them."""
+    """The nodes of one NodePool, as EC2 lists them."""
 
     number: int = 0
     units: float = 0  # their size together, by AWS's normalization factors
@@ -147,7 +148,7 @@ class Census(NamedTuple):
     """Which instances a reading has counted."""
 
     present: frozenset[str] = frozenset()
-    asked: frozenset[str] | None = frozenset()  # the ids that it can answer for; None is all
+    asked: frozenset[str] | None = frozenset()  # the ids that the source was asked about. None means all
 
     def counted(self, instance_id: str) -> bool | None:
         answers = instance_id and (self.asked is None or instance_id in self.asked)
@@ -167,10 +168,10 @@ class Usage(NamedTuple):
     plan_rates: Mapping[str, float] = {}  # $/h that a covered instance draws, by type
     list_prices: Mapping[str, float] = {}
     spot_prices: Mapping[str, float] = {}
-    partial: frozenset[Kind] = frozenset()  # kinds with a series that can't be placed
+    partial: frozenset[Kind] = frozenset()  # kinds that may lack a commitment, as a series was unreadable
     suspect: Mapping[Target, str] = {}  # why a balance is None
     ended: frozenset[Target] = frozenset()  # known to be over, whatever else is in doubt
-    notes: tuple[str, ...] = ()  # what was left out, and how to take it in
+    notes: tuple[str, ...] = ()  # for the user: what was left out, and how to include it
     stale_after: Mapping[str, float] = STALE_AFTER
     source: str = "Lumina"
     error: str = ""
@@ -179,7 +180,7 @@ class Usage(NamedTuple):
     unread: Mapping[Kind, str] = {}  # why `holdings` may lack some of a kind, in any account or region
     uncovered: float | None = None  # the $/h, at list price, of the on-demand instances that nothing covers
     empty_capacity: tuple[EmptyCapacity, ...] = ()
-    peers: tuple[Peer, ...] = ()  # this cluster too
+    peers: tuple[Peer, ...] = ()  # this cluster is among them
 
     @property
     def targets(self) -> list[Target]:

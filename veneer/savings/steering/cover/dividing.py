@@ -17,7 +17,7 @@ from veneer.savings.steering.standing import Status
 CAP_USED = "its veneer.io/cover-cpu leaves too little for another node"
 _PAST_CAP = "its parent's cover pools hold more than veneer.io/cover-cpu"
 _PAST_SHARE = "it holds more than the commitment has left for it"
-_MOST_OF_A_NODE = 0.75  # a source's rates are too rough to shed for less
+_MOST_OF_A_NODE = 0.75  # a source's rates are rough, so a smaller excess is no reason to shed
 
 
 class Division:
@@ -53,7 +53,7 @@ class Division:
         return min(tariff.buys(room), tariff.surely_buys(room + tariff.dearest_node), within_cap)
 
     def grants(self, first: Mapping[str, int]) -> dict[str, Grant]:
-        """By cover pool. `first` is the vCPUs that a move needs in some of them."""
+        """Each cover pool's grant. `first` is the vCPUs that a move needs in each, which come first."""
         cap_left, added = self._cap_left.copy(), Counter[str]()
         for each in self._candidates:
             if _keeps_its_limit(each) and each.name not in self.surplus:
@@ -91,7 +91,11 @@ class Division:
             self.surplus[each.name], self._why[each.name] = surplus, why
 
     def _tolerance(self, each: Candidate) -> float:
-        """A pool that sheds goes on until it fits. A move can pick its smallest node; Karpenter won't."""
+        """How many vCPUs a pool may hold at list price before it starts to shed.
+
+        Once it has started, it goes on until it fits. A move can take out the smallest node, so that is the
+        measure with cover.move. Karpenter may pick any node, so otherwise the measure is the mean.
+        """
         sizes = [self._situation.vcpus([node]) for node in each.nodes]
         if each.cover.state is State.SHEDDING or not sizes:
             return EMPTY
@@ -109,7 +113,7 @@ class Division:
             # Karpenter is already spending a launching pool's room, so nobody else may have it.
             {each.name: each.open for each in rivals if each.launching},
             {each.name: first[each.name] for each in settled if each.name in first},
-            # What the parents run now can move in.
+            # Then each gets what its parent runs now, as that could move in, and last the rest of its cap.
             {each.name: situation.vcpus(situation.nodes(each.cover.parent)) for each in settled},
             {each.name: cap_left[each.cover.parent] for each in settled},
         )
@@ -141,5 +145,5 @@ class Division:
 
 
 def _keeps_its_limit(each: Candidate) -> bool:
-    """In doubt, the room that was last known stands for overlays.staleGrace."""
+    """While the figures are in doubt, a pool keeps its limit until overlays.staleGrace has passed."""
     return each.standing.status is Status.IN_DOUBT and not (each.standing.lapsed or each.barred)

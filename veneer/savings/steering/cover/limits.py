@@ -22,7 +22,7 @@ class Granted(NamedTuple):
 
 
 class Covers:
-    """`moving` are the pools that moves are filling or shedding."""
+    """Every cover pool as it should be. `moving` names those that a move is filling or emptying."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Covers:
         self._moving, self._before, self._situation = moving, open_room, situation
         self.pools: dict[str, Cover] = {}
         self.open_room: dict[str, OpenRoom] = {}
-        self.due: list[float] = []  # when time alone changes one
+        self.due: list[float] = []  # the moments at which a pool will change although nothing happens
         # A commitment's limits together may buy one node beyond its room. This is how much of that is gone.
         self._beyond: dict[Scope, float] = defaultdict(float)
         for each in sorted(granted, key=lambda each: each.candidate.name not in moving):
@@ -87,7 +87,10 @@ class Covers:
         return cover._replace(limit=limit, state=State.ACTIVE, since=None, reason=grant.reason)
 
     def _limit(self, each: Candidate, grant: Grant) -> int:
-        """A limit counts vCPUs, and some cost more than others. So it opens in steps that suit any."""
+        """A limit counts vCPUs, but some vCPUs cost more than others.
+
+        So open only as much as the dearest type could fill while passing the commitment by one node at most.
+        """
         tariff, holds = each.tariff, each.cover.holds
         room = (grant.vcpus - holds) * (tariff.dearest if each.launching else tariff.usual)
         safe = holds + tariff.surely_buys(room + max(0, tariff.dearest_node - self._beyond[each.scope]))
@@ -101,7 +104,10 @@ class Covers:
     def _shedding(
         self, each: Candidate, reason: str, at_list_price: float, by_moves: bool = False
     ) -> Cover | None:
-        """None once it is empty, and has been closed for long enough that nothing is about to launch."""
+        """The pool with a limit of 0, or None if it can be deleted.
+
+        It can once it is empty, and has been closed for so long that no launch is still on its way.
+        """
         situation, cover = self._situation, each.cover
         gone = cover.state is State.SHEDDING and not (
             cover.limit or each.counted or situation.claims[each.name]
@@ -117,12 +123,12 @@ class Covers:
 
 
 def _may_delete(situation: Situation) -> bool:
-    """Where there are no overlays, the cover pools carry a pause."""
+    """Not while we can't see its nodes, and not while it holds the only record of a pause."""
     return not (situation.observed.blind or (situation.paused and situation.observed.no_overlays))
 
 
 def _lowered(each: Candidate, grant: Grant) -> int:
-    """Never above the stored limit, and never between 0 and what Karpenter counts against it."""
+    """A limit that is never above the stored one, nor between 0 and what the pool already holds."""
     limit = min(each.cover.limit, max(grant.vcpus, each.counted))
     return limit if limit >= each.counted and grant.vcpus >= each.cover.holds else 0
 

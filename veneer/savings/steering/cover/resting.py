@@ -27,7 +27,7 @@ class Rest(NamedTuple):
 
 
 def rest(cover: Cover, before: OpenRoom | None, situation: Situation) -> Rest:
-    """For a pool with open room. `cover` has the state that is stored."""
+    """Whether a pool with unused room should have it closed now. `cover` has the stored state."""
     now, parent = situation.now, situation.pools[cover.parent]
     nodes = [node for node in situation.nodes(parent.name) if node.consolidatable]
     if cover.state is State.RESTING and cover.since:

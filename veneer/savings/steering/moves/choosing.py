@@ -14,7 +14,7 @@ from veneer.times import HOUR, MINUTE
 
 PATIENCE = 10 * MINUTE  # for Karpenter to act on a mark
 _FRESH = 5  # seconds for which a look at a node's pods serves for marking it
-_NEXT_LOOK = 20  # a budget opens, and a new pool comes of age, with no event to tell of it
+_NEXT_LOOK = 20  # seconds. No event tells us when a budget opens or a new pool can launch
 IGNORED = "Karpenter ignored the last mark, so moves wait an hour. Run `veneer doctor`"
 
 
@@ -24,9 +24,7 @@ class Moves(NamedTuple):
     waiting: str = ""  # why none is made, if there are some
     put_back: Sequence[tuple[NodeClaim, str]] = ()  # each with the reason
     unseen: Sequence[str] = ()  # nodes whose pods should be listed
-    pools: Mapping[
-        str, int
-    ] = {}  # the cover pools that the move in hand concerns, and the vCPUs that it needs
+    pools: Mapping[str, int] = {}  # the vCPUs that the current move needs in each cover pool
     objections: Mapping[str, str] = {}  # by pool, why none of its nodes may move
     due: float = math.inf  # when to look again
 
@@ -47,7 +45,7 @@ def choose(
         return Moves(waiting=blocked)
     ranking = Ranking(candidates, openings, surplus, past, situation)
     moves = Moves(ranking.moves, unseen=ranking.unseen, objections=ranking.objections)
-    # Between two moves out of a pool, it goes on holding its other nodes.
+    # A pool that sheds by moves keeps its policy WhenEmpty between them, so that its other nodes stay.
     trimming = dict.fromkeys(surplus, 0)
     if under_way := {move.pool for move in past if move.over is None}:
         # Karpenter has chosen the replacements but may not have asked for them yet, so their room stays.

@@ -80,7 +80,11 @@ class Ranking:
                 break
 
     def _fills(self, openings: Mapping[str, int]) -> list[Move]:
-        """On-demand nodes first, as they cost the most. Then by waste, those that fit whole, the fullest."""
+        """Moves into cover pools, the best first.
+
+        On-demand nodes lead, as they cost the most. Next come those whose move wastes the least, then those
+        that fit whole, and then the fullest.
+        """
         by_parent: dict[str, dict[str, int]] = defaultdict(dict)
         for name, vcpus in openings.items():
             if vcpus and self._is_ready(each := self._candidates[name]):
@@ -150,7 +154,7 @@ class Ranking:
         ]
 
     def _seen(self, nodes: Iterable[NodeClaim]) -> Iterator[tuple[NodeClaim, Occupants]]:
-        """Those whose pods are known, and may be evicted. Karpenter removes an empty node by itself."""
+        """The nodes whose pods are known and may be evicted. Karpenter removes empty nodes by itself."""
         for node in nodes:
             found = self._situation.observed.occupants.get(node.node)
             if found is None or found.seen < max(node.last_pod_event, self._situation.now - _TRUSTED):
@@ -173,7 +177,10 @@ class Ranking:
         )
 
     def _last_fill_missed(self, parent: str) -> bool:
-        """Something that we don't model, such as a volume's zone or a sold-out type, kept its pods out."""
+        """Whether the pods of this parent's last move came back to it.
+
+        Then something that we don't model kept them out, such as a volume's zone or a sold-out type.
+        """
         fills = [move for move in self._past if move.pool == parent and move.over and move.done]
         if not fills:
             return False

@@ -40,7 +40,7 @@ class Appraiser:
         self._unpaid: dict[tuple[str, str], bool] = {}
 
     def load(self, node: NodeClaim, pods: Sequence[Workload]) -> float:
-        """By CPU or by memory, whichever fills the node more."""
+        """How many of the node's vCPUs these pods take, by CPU or by memory, whichever fills it more."""
         instance = known_or_twin(node.instance_type, self._situation.catalog)
         requests = total(*(pod.requests for pod in pods))
         by_memory = requests.get(MEMORY, 0) / MIB / instance.memory_mib * instance.vcpus
