@@ -165,6 +165,13 @@ def test_less_will_do_once_its_pods_have_been_still_for_two_minutes(room, moves)
     assert (marked_next(world, 119), len(marked_next(world, 1))) == ([], moves)
 
 
+@pytest.mark.parametrize(("largest", "moves"), [("7", 1), ("9", 0)])
+def test_a_node_stays_if_its_largest_pod_would_lead_the_others_back_to_the_parent(largest, moves):
+    world = cluster(8)
+    world.run_pod(spot(world, "4xlarge", pods=6, cpu="1"), cpu=largest)
+    assert len(marked_next(world)) == moves
+
+
 def test_a_saving_too_small_for_its_evictions_is_passed_up():
     world = cluster()
     spot(world, "large", pods=60, cpu="10m")

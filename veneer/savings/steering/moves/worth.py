@@ -66,7 +66,8 @@ class Appraiser:
         entering = [
             pod for pod in pods if any(self._takes(name, pod, vcpus) for name, vcpus in suited.items())
         ]
-        if not entering:
+        # Karpenter places the largest pod first. If that one needs a node of the parent, the others join it.
+        if not pods or max(pods, key=_size) not in entering:
             return None
         load = self.load(node, pods)
         share = min(self.load(node, entering), sum(suited.values())) / load if load else 1
@@ -92,6 +93,10 @@ class Appraiser:
     def _fit_of(self, name: str) -> Fit:
         catalog, pool = self._situation.catalog, parse_nodepool(self._covers[name].manifest())
         return Fit(PoolSpec(pool), catalog, _everything_on_offer(catalog), self._situation.observed.daemons)
+
+
+def _size(pod: Workload) -> tuple[int, int]:
+    return pod.requests.get(CPU, 0), pod.requests.get(MEMORY, 0)
 
 
 @lru_cache(maxsize=1)
