@@ -1,6 +1,8 @@
-"""`veneer check` as a user runs it: a new process each time."""
+"""`veneer check` as a user runs it, in a new process each time. The first release takes turns with it."""
 
+import compileall
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +13,7 @@ from statistics import median
 import yaml
 
 from dev.bench.report import Row
+from dev.releases import FIRST, ROOT, unpack
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "spot.yaml"
 POOLS = 1200
@@ -37,10 +40,11 @@ def _pool(number: int) -> str:
     return "---\n" + yaml.dump(pool, Dumper=yaml.CSafeDumper, sort_keys=False)
 
 
-def _seconds(path: Path, pools: int) -> float:
+def _seconds(tree: Path, path: Path, pools: int) -> float:
     started = time.perf_counter()
     command = [str(Path(sys.executable).with_name("veneer")), "check", "-o", "json", str(path)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    env = os.environ | {"PYTHONPATH": str(tree)}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     elapsed = time.perf_counter() - started
     if done.stderr or len(json.loads(done.stdout)["nodePools"]) != pools:
         raise RuntimeError(f"veneer check did not judge all {pools} pools: {done.stderr}")
@@ -60,9 +64,14 @@ def run() -> list[Row]:
             (f"`veneer check` on {POOLS:,} pools in one file", stream, POOLS, 3),
             (f"`veneer check` on {POOLS:,} pools, a file each", folder, POOLS, 3),
         ]
-        rounds = [[_seconds(path, pools) for _, path, pools, _ in cases] for _ in range(ROUNDS)]
-    medians = map(median, zip(*rounds, strict=True))
-    return [
-        Row(measure, f"{seconds:.2f} s", f"under {target} s", seconds < target)
-        for (measure, _, _, target), seconds in zip(cases, medians, strict=True)
-    ]
+        trees = unpack(FIRST, Path(scratch)), ROOT
+        for tree in trees:
+            compileall.compile_dir(tree / "veneer", quiet=1)  # as an installer does
+        return [_compared(trees, *case) for case in cases]
+
+
+def _compared(trees: tuple[Path, Path], measure: str, path: Path, pools: int, target: float) -> Row:
+    rounds = [[_seconds(tree, path, pools) for tree in trees] for _ in range(ROUNDS)]
+    first, today = map(median, zip(*rounds, strict=True))
+    result = f"{today:.2f} s, against {first:.2f} s in the first release"
+    return Row(measure, result, f"under {target} s, and the first release's", today < min(target, first))
