@@ -11,6 +11,15 @@ from dev.karpenter_bench.figures import mean, spans
 
 _STEP = 0.25  # minutes
 _LEGEND = {"none": "No Veneer", "cover": "Cover pools", "move": "Cover pools with move"}
+_STYLE = Style(
+    background="white",
+    font_family="sans-serif",
+    colors=("#777777", "#e69f00", "#0072b2"),
+    stroke_width=3,
+    stroke_opacity=1,
+    guide_stroke_color="#dddddd",
+    major_guide_stroke_color="#dddddd",
+)
 
 
 def chart(runs: Sequence[Path]) -> str:
@@ -26,8 +35,7 @@ def chart(runs: Sequence[Path]) -> str:
         legend_at_bottom=True,
         legend_at_bottom_columns=len(runs),
         truncate_legend=-1,
-        stroke_style={"width": 2.5},
-        style=Style(background="white", font_family="sans-serif", colors=("#777777", "#e69f00", "#0072b2")),
+        style=_STYLE,
         js=[],
         no_prefix=True,
     )

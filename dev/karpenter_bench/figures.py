@@ -120,7 +120,7 @@ def _on_cover(events: Sequence[Json]) -> int:
 
 def _past_limit(events: Sequence[Json]) -> int:
     """As in Karpenter, a node that is being replaced doesn't count, and nor does one that then goes."""
-    leaving = {event["id"]: event["minute"] for event in events if event["event"] == "disrupted"}
+    leaving = {e["id"]: e["minute"] for e in reversed(events) if e["event"] in ("disrupted", "terminate")}
     limits: dict[tuple[str, str], int] = {}
     launched: list[Json] = []
     worst = 0
