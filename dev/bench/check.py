@@ -15,7 +15,7 @@ import yaml
 from dev.bench.report import Row
 from dev.releases import FIRST, ROOT, unpack
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "spot.yaml"
+EXAMPLE = ROOT / "examples" / "spot.yaml"
 POOLS = 1200
 ROUNDS = 5
 
