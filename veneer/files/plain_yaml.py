@@ -12,10 +12,11 @@ from typing import Any
 import yaml
 from yaml.resolver import Resolver
 
-from veneer.files.yaml_limits import MAX_DEPTH
+from veneer.files.yaml_limits import MAX_DEPTH, MAX_VALUES
 
-# libyaml's composer recurses in C, so only a text too short to exhaust the stack may reach it unchecked.
+# libyaml's composer recurses in C, so only a document too short to exhaust the stack may reach it unchecked.
 _MAX_CHARACTERS = 16_384
+_NEXT_DOCUMENT = re.compile(r"\n---[ \r\n]")  # nothing stays open across it
 _TAGGED = re.compile("![!<]|%TAG")
 _TAG = "tag:yaml.org,2002:"
 _STRING, _INTEGER, _NULL, _BOOLEAN, _LIST, _MAPPING = (
@@ -36,7 +37,9 @@ class _Loader(yaml.CSafeLoader):
 
 def read_plain(text: str) -> list[tuple[yaml.Node, Any]] | None:
     """Each document's node and value, or None for the full reader."""
-    if len(text) > _MAX_CHARACTERS or ("&" in text and "*" in text) or _TAGGED.search(text):
+    if len(text) > MAX_VALUES or max(map(len, _NEXT_DOCUMENT.split(text))) > _MAX_CHARACTERS:
+        return None
+    if ("&" in text and "*" in text) or _TAGGED.search(text):
         return None
     try:
         return [(node, _value(node, 1)) for node in yaml.compose_all(text, _Loader)]

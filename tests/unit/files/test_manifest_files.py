@@ -9,6 +9,7 @@ from tests.judging import annotated, as_yaml
 from veneer.errors import InputError
 from veneer.files import source, yaml_limits
 from veneer.files.documents import read_documents
+from veneer.files.plain_yaml import read_plain
 from veneer.repository.manifests import nodepools_in, read_manifests
 
 POOL = annotated(pool("a", *GUARDRAILS), {"note": "caf\u00e9 \U0001f680"})
@@ -106,6 +107,8 @@ REFUSED = [
     ("a: !!int x", "can't be read"),
     (TEXT.encode("latin-1", "ignore"), "Save it as UTF-8"),
     ("[" * 100_000, "limit of 100 levels"),
+    (("[" * 16_000 + "\n--- ") * 50, "limit of 100 levels"),
+    (("[" * 16_000 + "\n---x, ") * 50, "limit of 100 levels"),
     (CHAIN, "limit of 100 levels"),
     (BOMB, "aliases expand past the limit"),
     ("&a [*a]", "aliases expand past the limit"),
@@ -147,3 +150,9 @@ def test_the_quick_reader_and_the_full_one_agree(value):
     assert [(repr(d.value), d.line_of("key")) for d in quick] == [
         (repr(d.value), d.line_of("key")) for d in full
     ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_long_stream_of_short_documents_is_read_the_quick_way(newline):
+    text = "".join(f"---{newline}key: {number}{newline}" for number in range(5000))
+    assert [value for _, value in read_plain(text)] == [{"key": number} for number in range(5000)]
