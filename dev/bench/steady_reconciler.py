@@ -1,6 +1,6 @@
 """The reconciler of whichever release is on the path, making a pass for each line of input. See steady.py.
 
-It uses only what every release has.
+It must run on every release.
 """
 
 import itertools
@@ -15,6 +15,7 @@ from typing import Any
 from veneer.clients.kubernetes import Answer, Cluster
 from veneer.files.catalog import load_catalog
 from veneer.files.settings import load_config
+from veneer.reconciler import service
 from veneer.reconciler.loop import Reconciler
 
 
@@ -40,6 +41,7 @@ class InMemory(Cluster):
 
 def main(folder: Path) -> None:
     logging.disable()
+    getattr(service, "collect_garbage_less_often", lambda: None)()  # as that release's own process does
     cluster, never = InMemory(folder / "objects.json"), threading.Event()
     reconciler = Reconciler(load_config(str(folder / "config.json")), load_catalog(), cluster, lambda: True)
     observer: Any = reconciler.observer

@@ -1,5 +1,6 @@
 """The reconciler as a process: its threads, endpoints, Lease and signals."""
 
+import gc
 import logging
 import signal
 import threading
@@ -23,6 +24,11 @@ log = logging.getLogger(__name__)
 _STARTUP_PATIENCE = 15
 
 
+def collect_garbage_less_often() -> None:
+    """In a large cluster, Python's default would scan every object that we hold in nearly every pass."""
+    gc.set_threshold(10_000)
+
+
 class Service:
     def __init__(self, config: Config, catalog: Catalog, cluster: Cluster, elector: Elector | None) -> None:
         self._config = config
@@ -34,6 +40,7 @@ class Service:
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C."""
         reconciler = self._reconciler
+        collect_garbage_less_often()
         self._serve()
         for number in (signal.SIGTERM, signal.SIGINT):
             # Not in the handler itself, which may have interrupted a holder of the events' locks.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from veneer.karpenter.instance_type import family_of
@@ -155,9 +156,7 @@ class Census(NamedTuple):
         return instance_id in self.present if answers else None
 
 
-class Usage(NamedTuple):
-    """One reading of a source, as this cluster can use it. A balance of None is unknown."""
-
+class _Figures(NamedTuple):
     refreshed: Mapping[str, float] = {}  # when each data type was last read from AWS
     plans: Mapping[Target, Balance | None] = {}
     reservations: Mapping[Scope, Balance | None] = {}
@@ -181,6 +180,10 @@ class Usage(NamedTuple):
     uncovered: float | None = None  # the $/h, at list price, of the on-demand instances that nothing covers
     empty_capacity: tuple[EmptyCapacity, ...] = ()
     peers: tuple[Peer, ...] = ()  # this cluster is among them
+
+
+class Usage(_Figures):
+    """One reading of a source, as this cluster can use it. A balance of None is unknown."""
 
     @property
     def targets(self) -> list[Target]:
@@ -213,9 +216,15 @@ class Usage(NamedTuple):
         )
 
     def by_zone(self, target: Target) -> dict[str, Balance | None]:
-        if target.kind is not Kind.RESERVED:
-            return {REGIONAL: self.plans[target]} if target in self.plans else {}
-        return {scope.zone: part for scope, part in self.reservations.items() if scope.target == target}
+        return dict(self._by_target.get(target, {}))
+
+    @cached_property
+    def _by_target(self) -> dict[Target, dict[str, Balance | None]]:
+        """A pass asks about each commitment several times, and there may be hundreds."""
+        found: dict[Target, dict[str, Balance | None]] = {}
+        for (target, zone), balance in self.balances.items():
+            found.setdefault(target, {})[zone] = balance
+        return found
 
     def balance(self, target: Target) -> Balance | None:
         return total(self.by_zone(target).values())

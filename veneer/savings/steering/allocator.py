@@ -5,7 +5,8 @@ by that commitment's overlay, whether or not it asked for cover. So asking never
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 from veneer.karpenter import labels
 from veneer.karpenter.nodepool import NodePool
@@ -54,8 +55,8 @@ class Allocation:
 
         self._by_pair = {(g.scope, g.pool): (each, g) for each, g, _ in self.granted if g}
         self._never_repriced = self._left_out_of_every_overlay()
-        self._unfit_for_ris: set[str] | None = None
-        self.skipped: dict[Target, set[str]] = {}  # the pools that each commitment's overlay leaves alone
+        self._steered: dict[frozenset[str], list[NodePool]] = {}  # by the pools that are skipped
+        self.skipped: dict[Target, frozenset[str]] = {}  # the pools that each overlay leaves alone
         self.discounts = Discounts(overlays, memory, situation)
         for target in self.discounts.targets:
             self.discounts.decide(target, self.standings.of(target), self._leftover(target))
@@ -74,30 +75,32 @@ class Allocation:
                     cover.scope.target, cover.since if cover.state is State.HELD else None, cover.ends
                 )
 
-    def _left_out_of_every_overlay(self) -> set[str]:
+    def _left_out_of_every_overlay(self) -> frozenset[str]:
         """Any overlay on a spot-only pool would change its spot strategy."""
         spot_only = (p.name for p in self.pools if labels.ON_DEMAND not in capacity_types(p.requirements))
         covers = (each.name for each, grant, _ in self.granted if grant and grant.vcpus)
         excluded = self._situation.config.overlays.exclude_node_pools
-        return {*spot_only, *excluded, *covers, *(cover.name for cover in self.stored)}
+        return _nameable((*spot_only, *excluded, *covers, *(cover.name for cover in self.stored)))
+
+    @cached_property
+    def _unfit_for_ris(self) -> frozenset[str]:
+        return _nameable(pool.name for pool in self.pools if reach.unfit_for_ris(pool, self._situation))
 
     def _leftover(self, target: Target) -> Leftover:
-        situation, skipped = self._situation, set(self._never_repriced)
+        situation, covered = self._situation, []
         scopes = [Scope(target, zone) for zone in situation.reported.by_zone(target)] or [Scope(target)]
         promised: dict[Scope, float] = defaultdict(float)
         for name, parent in self.parents.items():
             if not parent.obstacle and not any(self._needs_overlay(scope, parent.pool) for scope in scopes):
-                skipped.add(name)
+                covered.append(name)
                 for scope in (scope for scope in scopes if (scope, name) in self._by_pair):
                     each, grant = self._by_pair[scope, name]
                     promised[scope] += max(0, grant.amount - each.uses)
-        if target.kind is Kind.RESERVED:
-            if self._unfit_for_ris is None:
-                self._unfit_for_ris = {p.name for p in self.pools if reach.unfit_for_ris(p, situation)}
-            skipped |= self._unfit_for_ris
-        # A name that is too long for a label would make Karpenter refuse the whole overlay.
-        self.skipped[target] = {name for name in skipped if len(name) <= labels.MAX_VALUE_LENGTH}
-        return Leftover([pool for pool in self.pools if pool.name not in skipped], promised)
+        unfit = self._unfit_for_ris if target.kind is Kind.RESERVED else ()
+        skipped = self.skipped[target] = self._never_repriced.union(_nameable(covered), unfit)
+        if skipped not in self._steered:  # most commitments skip the same pools
+            self._steered[skipped] = [pool for pool in self.pools if pool.name not in skipped]
+        return Leftover(self._steered[skipped], promised)
 
     def _needs_overlay(self, scope: Scope, parent: NodePool) -> bool:
         """Whether a pool that asked for cover can't have it for this commitment, and could use an overlay."""
@@ -142,6 +145,11 @@ class Allocation:
             f". That room stays idle until new pods come: consolidation can't split the "
             f"nodes of {parent.name} that have over {each.tariff.largest} vCPUs. Set cover.move to move them"
         )
+
+
+def _nameable(pools: Iterable[str]) -> frozenset[str]:
+    """A name that is too long for a label would make Karpenter refuse the whole overlay."""
+    return frozenset(name for name in pools if len(name) <= labels.MAX_VALUE_LENGTH)
 
 
 def _without_overlay(pool: NodePool, scope: Scope, allocation: Allocation, situation: Situation) -> str:

@@ -1,7 +1,7 @@
 """Whether a node's pods could run in a cover pool, and whether moving them is worth their evictions."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from veneer.karpenter.catalog import Catalog
@@ -36,7 +36,7 @@ class Appraisal(NamedTuple):
 class Appraiser:
     def __init__(self, covers: Mapping[str, Cover], situation: Situation) -> None:
         self._covers, self._situation = covers, situation
-        self._fit = cache(self._fit_of)
+        self._fits: dict[str, Fit] = {}
         self._unpaid: dict[tuple[str, str], bool] = {}
 
     def load(self, node: NodeClaim, pods: Sequence[Workload]) -> float:
@@ -90,9 +90,12 @@ class Appraiser:
         room = dict.fromkeys(self._covers[name].excluded, 0) | ({CPU: vcpus * ONE} if vcpus else {})
         return self._fit(name).refusal(next(pod.attempts()), demand(pod), room) is None
 
-    def _fit_of(self, name: str) -> Fit:
-        catalog, pool = self._situation.catalog, parse_nodepool(self._covers[name].manifest())
-        return Fit(PoolSpec(pool), catalog, _everything_on_offer(catalog), self._situation.observed.daemons)
+    def _fit(self, name: str) -> Fit:
+        if name not in self._fits:
+            catalog, daemons = self._situation.catalog, self._situation.observed.daemons
+            pool = PoolSpec(parse_nodepool(self._covers[name].manifest()))
+            self._fits[name] = Fit(pool, catalog, _everything_on_offer(catalog), daemons)
+        return self._fits[name]
 
 
 def _size(pod: Workload) -> tuple[int, int]:
