@@ -13,6 +13,7 @@ from veneer.karpenter.fields import Json
 
 NODES = "/api/v1/nodes"
 BOOT_SECONDS = 15
+_ATTEMPTS = 3
 
 
 class Kubelets:
@@ -37,27 +38,34 @@ class Kubelets:
             if name in self._booting:
                 self._booting[name].cancel()
         elif claim.get("status", {}).get("providerID") and name not in self._booting:
-            timer = self._booting[name] = threading.Timer(BOOT_SECONDS, self._register, [name])
+            timer = self._booting[name] = threading.Timer(BOOT_SECONDS, self._boot, [name])
             timer.daemon = True
             timer.start()
 
+    def _boot(self, claim_name: str) -> None:
+        """Like a kubelet, it tries again: the API server may close an idle connection just as it is used."""
+        for _ in range(_ATTEMPTS):
+            with contextlib.suppress(requests.ConnectionError):  # or the run ended while it booted
+                self._register(claim_name)
+                return
+            time.sleep(1)
+
     def _register(self, claim_name: str) -> None:
-        with contextlib.suppress(requests.ConnectionError):  # the run ended while it booted
-            claim = self._plane.request("GET", f"{NODECLAIMS}/{claim_name}").json()
-            status = claim["status"]
-            name = status["providerID"].rpartition("/")[2]
-            labels = claim["metadata"]["labels"] | {"kubernetes.io/hostname": name}
-            unregistered = {"key": "karpenter.sh/unregistered", "effect": "NoExecute"}
-            node = {
-                "metadata": {"name": name, "labels": labels},
-                "spec": {"providerID": status["providerID"], "taints": [unregistered]},
-                "status": {
-                    "capacity": status["capacity"],
-                    "allocatable": status["allocatable"],
-                    "conditions": [_true("Ready")],
-                },
-            }
-            self._plane.request("POST", NODES, node).raise_for_status()
+        claim = self._plane.request("GET", f"{NODECLAIMS}/{claim_name}").json()
+        status = claim["status"]
+        name = status["providerID"].rpartition("/")[2]
+        labels = claim["metadata"]["labels"] | {"kubernetes.io/hostname": name}
+        unregistered = {"key": "karpenter.sh/unregistered", "effect": "NoExecute"}
+        node = {
+            "metadata": {"name": name, "labels": labels},
+            "spec": {"providerID": status["providerID"], "taints": [unregistered]},
+            "status": {
+                "capacity": status["capacity"],
+                "allocatable": status["allocatable"],
+                "conditions": [_true("Ready")],
+            },
+        }
+        self._plane.request("POST", NODES, node).raise_for_status()
 
     def _pod(self, pod: Json, gone: bool) -> None:
         path = f"{PODS}/{pod['metadata']['name']}"
