@@ -39,6 +39,7 @@ class NodeClaim(NamedTuple):
     template_hash: TemplateHash = TemplateHash()
     mark: Mark | None = None
     expires: float | None = None
+    deleted: bool = False  # until then, Karpenter can take a disruption back
 
     @property
     def leaving(self) -> float | None:
@@ -76,6 +77,7 @@ def parse_nodeclaim(raw: Json) -> NodeClaim:
         template_hash=template_hash(annotations),
         mark=_mark(annotations),
         expires=_expiry(raw),
+        deleted="deletionTimestamp" in metadata,
     )
 
 

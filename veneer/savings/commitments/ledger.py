@@ -67,6 +67,7 @@ class Ledger:
         self._keep = keep
         self._claims: dict[str, NodeClaim] = {}
         self._gone: list[NodeClaim] = []
+        self._spared: set[str] = set()  # Karpenter has begun to disrupt these, and given up
 
     def sync(self, claims: Iterable[NodeClaim], now: float) -> None:
         """Catch up with the NodeClaims that exist now."""
@@ -76,14 +77,27 @@ class Ledger:
             for uid, claim in before.items()
             if uid not in self._claims
         ]
+        staying = (uid for uid, old in before.items() if old.doomed and not self._claims.get(uid, old).doomed)
+        self._spared = self._spared.union(staying) & self._claims.keys()
 
     def activity(self, now: float) -> Activity:
         oldest = now - self._keep - 1
         self._gone = [claim for claim in self._gone if (claim.terminated or 0) >= oldest]
+        claims = tuple(map(self._believed, self._claims.values()))
         recent = [
             claim
-            for claim in (*self._claims.values(), *self._gone)
+            for claim in (*claims, *self._gone)
             if claim.instance_type and claim.capacity_type == ON_DEMAND
             if claim.leaving or claim.launched >= oldest
         ]
-        return Activity(tuple(self._claims.values()), tuple(recent))
+        return Activity(claims, tuple(recent))
+
+    def _believed(self, claim: NodeClaim) -> NodeClaim:
+        """While a node's replacement is sold out, Karpenter dooms and spares it about three times a minute.
+
+        Each round would hand out its room. So once it has been spared, it stays until a node is launched.
+        """
+        if claim.uid not in self._spared or not claim.doomed or claim.deleted or claim.mark:
+            return claim
+        replaced = any(each.instance_type and each.launched >= claim.doomed for each in self._claims.values())
+        return claim if replaced else claim._replace(doomed=None)

@@ -17,7 +17,7 @@ def pool_objection(pool: NodePool, parent: NodePool, situation: Situation) -> st
     if not parent.consolidates:
         return f"{parent.name} lets no node with pods be consolidated"
     claims = [claim for claim in situation.claims[pool.name] if claim.initialized and not claim.terminated]
-    leaving = sum(1 for claim in claims if claim.leaving)
+    leaving = sum(1 for claim in claims if claim.leaving or claim.disruption)
     try:
         given = budgets.parse_budgets(parent.spec)
     except SchemaError as error:
@@ -38,4 +38,4 @@ def node_objection(claim: NodeClaim, situation: Situation) -> str:
 def can_be_marked(claim: NodeClaim, pool: NodePool) -> bool:
     """A mark does nothing unless the two hashes agreed, and putting it back must leave them agreeing."""
     agreed = claim.template_hash == pool.template_hash and all(pool.template_hash)
-    return bool(agreed and claim.node and claim.name and not (claim.drift or claim.mark))
+    return bool(agreed and claim.node and claim.name and not (claim.drift or claim.mark or claim.disruption))
