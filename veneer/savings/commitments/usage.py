@@ -157,6 +157,8 @@ class Census(NamedTuple):
 
 
 class _Figures(NamedTuple):
+    """The fields of `Usage`. They stand apart because a NamedTuple can't have a cached property."""
+
     refreshed: Mapping[str, float] = {}  # when each data type was last read from AWS
     plans: Mapping[Target, Balance | None] = {}
     reservations: Mapping[Scope, Balance | None] = {}
@@ -187,7 +189,7 @@ class Usage(_Figures):
 
     @property
     def targets(self) -> list[Target]:
-        return list(dict.fromkeys(scope.target for scope in self.balances))
+        return list(self._by_target)
 
     @property
     def balances(self) -> dict[Scope, Balance | None]:
@@ -204,10 +206,11 @@ class Usage(_Figures):
     @property
     def reserved_zones(self) -> dict[str, frozenset[str]]:
         """By type."""
-        zones: dict[str, frozenset[str]] = {}
-        for target, zone in self.reservations:
-            zones[target.instance_type] = zones.get(target.instance_type, frozenset()) | {zone}
-        return zones
+        return {
+            target.instance_type: frozenset(zones)
+            for target, zones in self._by_target.items()
+            if target.kind is Kind.RESERVED
+        }
 
     def with_balances(self, changed: Mapping[Scope, Balance | None]) -> "Usage":
         return self._replace(
