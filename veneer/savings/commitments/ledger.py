@@ -96,6 +96,7 @@ class Ledger:
         """While a node's replacement is sold out, Karpenter dooms and spares it about three times a minute.
 
         Each round would hand out its room. So once it has been spared, it stays until a node is launched.
+        A node that we have marked is left as it is, because a move is followed by its `leaving`.
         """
         if claim.uid not in self._spared or not claim.doomed or claim.deleted or claim.mark:
             return claim

@@ -17,6 +17,7 @@ def pool_objection(pool: NodePool, parent: NodePool, situation: Situation) -> st
     if not parent.consolidates:
         return f"{parent.name} lets no node with pods be consolidated"
     claims = [claim for claim in situation.claims[pool.name] if claim.initialized and not claim.terminated]
+    # The ledger may doubt that a disruption will succeed, but Karpenter's budget counts it.
     leaving = sum(1 for claim in claims if claim.leaving or claim.disruption)
     try:
         given = budgets.parse_budgets(parent.spec)

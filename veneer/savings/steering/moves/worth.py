@@ -36,7 +36,7 @@ class Appraisal(NamedTuple):
 class Appraiser:
     def __init__(self, covers: Mapping[str, Cover], situation: Situation) -> None:
         self._covers, self._situation = covers, situation
-        self._fits: dict[str, Fit] = {}
+        self._fits: dict[str, Fit] = {}  # a cached method is a cycle, which would keep each pass in memory
         self._unpaid: dict[tuple[str, str], bool] = {}
 
     def load(self, node: NodeClaim, pods: Sequence[Workload]) -> float:
